@@ -1,0 +1,35 @@
+"""Islands: a distributed island-model optimiser. Each public name loads on first use, so importing is quick."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "algorithms.ga": ["GA"],
+    "algorithms.pso": ["PSO"],
+    "algorithms.recipe": ["Habitat", "Recipe"],
+    "api": ["load", "maximize", "minimize", "resume"],
+    "archipelago.migration": ["Migration"],
+    "errors": ["InputError", "RunError"],
+    "problem.constraints": ["Equality"],
+    "problem.objective": ["Outcome"],
+    "problem.variables": ["Choice", "Integer", "Real"],
+    "record.result": ["Result"],
+}
+_PACKAGES = ["neural", "problems", "study"]
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"islands.{name}")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'islands' has no attribute {name!r}")
+    return getattr(import_module(f"islands.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES]

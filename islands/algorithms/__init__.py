@@ -1,0 +1,1 @@
+"""One population: recipes, their operators and their kernels. No I/O, and no objective."""

@@ -1,0 +1,24 @@
+"""The built-in recipes by name, for flags, TOML files and stored runs."""
+
+from typing import Any
+
+from islands import parts
+from islands.algorithms.ga import GA
+from islands.algorithms.pso import PSO
+from islands.algorithms.recipe import Recipe
+from islands.errors import InputError
+
+RECIPES: dict[str, type[Recipe]] = {
+    recipe.__name__: recipe
+    for recipe in (
+        GA,
+        PSO,
+    )
+}
+
+
+def recipe_from(spec: Any) -> Recipe:
+    recipe = parts.build("algorithm", spec, RECIPES) if isinstance(spec, str | dict) else spec
+    if not isinstance(recipe, Recipe):
+        raise InputError(f"an algorithm must be a preset's name or a recipe such as islands.PSO(), not {spec!r}")
+    return recipe

@@ -1,0 +1,90 @@
+"""What an algorithm must offer: ask and tell over a state of plain arrays."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Habitat:
+    """What a population knows of its problem and its run. A candidate is a row of genes from `low` to `high`."""
+
+    low: np.ndarray
+    high: np.ndarray
+    discrete: np.ndarray
+    """Which genes are rounded to whole numbers before the objective sees them."""
+    size: int
+    size_is_fixed: bool
+    """The user chose `size`, so the population must not shrink below it."""
+    budget: int | None
+    """The evaluations planned for this island, if known. A resumed run may go past them."""
+    seed: int
+    x0: np.ndarray
+    """Starting points, a row each. The island writes them over the first rows that are first asked."""
+
+    @property
+    def dim(self) -> int:
+        return len(self.low)
+
+
+class Recipe:
+    """An algorithm's settings. A subclass gives `start`, `ask` and `tell`, and keeps all that changes in the state.
+
+    The state is a named tuple or a `SimpleNamespace` of arrays, numbers and NumPy random generators.
+    Costs are lower-is-better, whatever the direction and the constraints. They may be huge or infinite, but not NaN.
+    """
+
+    population: int | None = None
+    """Members of an island with this recipe. It overrides the run's `population`."""
+
+    role: ClassVar[str | None] = None
+    """Its part in the coordinator's exchange: "ga" lends elites, and "pso" enhances them."""
+
+    smallest: ClassVar[int] = 1
+    """The fewest members that it can work with."""
+
+    def default_size(self, dim: int) -> int:
+        return 40
+
+    def memory(self, size: int, dim: int) -> int:
+        """Roughly the bytes in its state."""
+        return 8 * size * (6 * dim + 16)
+
+    def start(self, habitat: Habitat) -> Any:
+        """A fresh state."""
+        raise NotImplementedError
+
+    def ask(self, state: Any) -> np.ndarray:
+        """The next generation's candidates, shape (n, dim), within the bounds. With n = 0 the island is finished."""
+        raise NotImplementedError
+
+    def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
+        """Learn the costs of all the candidates that were last asked."""
+        raise NotImplementedError
+
+    def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The positions and costs that migration chooses from and replaces."""
+        return state.positions, state.costs
+
+    def receive(self, state: Any, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
+        """Put arrivals in the places of the members at `slots`. It is never called between an ask and its tell."""
+        held_positions, held_costs = self.members(state)
+        held_positions[slots], held_costs[slots] = positions, costs
+
+
+class KernelRecipe(Recipe):
+    """A recipe whose steps are kernels, so that with a compiled objective a whole epoch runs outside Python.
+
+    Its state is a named tuple of arrays that change in place, and of constants. `ask_kernel(state)` fills the first
+    rows of `state.candidates` and returns their count. `tell_kernel(state, costs)` reads those rows back.
+    """
+
+    ask_kernel: ClassVar[Any]
+    tell_kernel: ClassVar[Any]
+
+    def ask(self, state: Any) -> np.ndarray:
+        return state.candidates[: type(self).ask_kernel(state)]
+
+    def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
+        type(self).tell_kernel(state, costs)

@@ -1,0 +1,1 @@
+"""Many populations: islands, migration, the exchange of elites, and the coordinator."""

@@ -1,0 +1,183 @@
+"""The plan of a search: all that is fixed before it starts. It never depends on the machine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import topologies
+from islands import parts
+from islands.algorithms.catalogue import RECIPES, recipe_from
+from islands.algorithms.presets import PRESETS, Layout, Request
+from islands.algorithms.recipe import Habitat, Recipe
+from islands.algorithms.stream import derive
+from islands.archipelago.migration import Migration
+from islands.errors import InputError, check_name
+from islands.problem.space import Space
+from islands.settings import Settings
+
+EVALS_A_VARIABLE = 10_000
+DEFAULT_ISLANDS = 4
+DEFAULT_INTERVAL = 20
+MOST_ISLANDS = 65_536
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An epoch lasts `interval` generations or, where that is None, `strides[island]` evaluations."""
+
+    space: Space
+    sign: float
+    seed: int
+    recipes: list[Recipe]
+    sizes: list[int]
+    weights: list[float]
+    budgets: list[int | None]
+    interval: int | None
+    strides: list[float] | None
+    delay: int
+    exchange: bool
+    sizes_are_fixed: bool
+    topology: Any
+    migration: Migration
+    keep_evaluations: bool
+
+    @property
+    def n_islands(self) -> int:
+        return len(self.recipes)
+
+    def habitat(self, island: int) -> Habitat:
+        space, size = self.space, self.sizes[island]
+        x0 = space.x0[island :: self.n_islands]
+        seed = derive(self.seed, "island", island)
+        return Habitat(
+            space.low, space.high, space.discrete, size, self.sizes_are_fixed, self.budgets[island], seed, x0
+        )
+
+    def schedule(self) -> dict[str, Any]:
+        """What was derived from the first budget, and must stay as it is when the run is resumed."""
+        return {name: getattr(self, name) for name in ("sizes", "weights", "budgets", "interval", "strides", "delay")}
+
+
+def max_evals_of(settings: Settings, space: Space) -> int | None:
+    unlimited = (settings.max_evals, settings.max_generations, settings.max_time) == (None, None, None)
+    return EVALS_A_VARIABLE * len(space.variables) if unlimited else settings.max_evals
+
+
+def split(total: int, weights: list[float]) -> list[int]:
+    """Whole shares by weight that sum to `total`."""
+    whole = sum(weights)
+    shares = [int(total * weight // whole) for weight in weights]
+    extra, rest = divmod(total - sum(shares), len(shares))
+    return [share + extra + (island < rest) for island, share in enumerate(shares)]
+
+
+def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatched: bool = False) -> Plan:
+    """`unwatched` says that the objective is compiled and nothing is judged between epochs."""
+    migration = migration_from(settings.migration)
+    topology = topology_from(settings.topology)
+    max_evals = max_evals_of(settings, space)
+    n_islands = settings.n_islands or (topology.n if isinstance(topology, topologies.Topology) else None)
+    if n_islands and n_islands > MOST_ISLANDS:
+        raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
+    layout = _layout(settings, Request(space.dim, max_evals, n_islands, settings.population))
+    topology = _resolved(topology, len(layout.recipes), derive(seed, "topology"))
+    _check(layout, space, topology, migration)
+
+    shares = split(max_evals, layout.weights) if max_evals else [None] * len(layout.sizes)
+    by_generations = [settings.max_generations and settings.max_generations * size for size in layout.sizes]
+    budgets = [min(filter(None, pair), default=None) for pair in zip(shares, by_generations, strict=True)]
+    interval, strides = migration.interval, None
+    if interval is None and layout.epoch_evals:
+        strides = [layout.epoch_evals * weight / sum(layout.weights) for weight in layout.weights]
+    elif interval is None:
+        # With no one to migrate to, epochs only cost time: a hundred rows of history are enough.
+        alone = len(layout.recipes) == 1 and unwatched
+        interval = max(DEFAULT_INTERVAL, (budgets[0] or 0) // layout.sizes[0] // 100 if alone else 0)
+    return Plan(
+        space=space,
+        sign=sign,
+        seed=seed,
+        recipes=layout.recipes,
+        sizes=layout.sizes,
+        weights=layout.weights,
+        budgets=budgets,
+        interval=interval,
+        strides=strides,
+        delay=layout.delay if migration.delay is None else migration.delay,
+        exchange=_exchange(settings.exchange, layout),
+        sizes_are_fixed=settings.population is not None or any(recipe.population for recipe in layout.recipes),
+        topology=topology,
+        migration=migration,
+        keep_evaluations=settings.keep_evaluations,
+    )
+
+
+def migration_from(spec: Any) -> Migration:
+    if isinstance(spec, str | dict):
+        spec = parts.build(
+            "migration policy", spec if isinstance(spec, str) else {"name": "Migration"} | spec, _POLICIES
+        )
+    if not isinstance(spec, Migration | None):
+        raise InputError(f"migration must be an islands.Migration(...), not {spec!r}")
+    return spec or Migration()
+
+
+_POLICIES = {"Migration": Migration}
+
+
+def topology_from(spec: Any) -> Any:
+    """A graph where `spec` is or holds one, and otherwise the table that names one from the catalogue."""
+    if isinstance(spec, str) or (isinstance(spec, dict) and "edges" not in spec):
+        name, options = parts.parse(spec)
+        if ":" not in name:
+            return {"name": name} | options
+        spec = parts.build("topology", spec, {})
+    return _resolved(spec, None, 0)
+
+
+def _resolved(topology: Any, n: int | None, seed: int) -> Any:
+    try:
+        return topologies.resolve(topology, n, seed)
+    except topologies.TopologyError as error:
+        raise InputError(f"topology: {error}") from None
+
+
+def _layout(settings: Settings, request: Request) -> Layout:
+    algorithm = settings.algorithm
+    if isinstance(algorithm, str) and ":" not in algorithm and "(" not in algorithm:
+        check_name("algorithm", algorithm, [*PRESETS, *RECIPES])
+        if algorithm in PRESETS:
+            return PRESETS[algorithm](request)
+    if isinstance(algorithm, list | tuple):
+        recipes = [recipe_from(spec) for spec in algorithm]
+        if not recipes or request.n_islands not in (None, len(recipes)):
+            raise InputError(f"algorithm lists {len(recipes)} recipes for {request.n_islands or 'the'} islands")
+    else:
+        recipes = [recipe_from(algorithm)] * (request.n_islands or DEFAULT_ISLANDS)
+    sizes = [recipe.population or request.population or recipe.default_size(request.dim) for recipe in recipes]
+    return Layout(recipes, sizes, [float(size) for size in sizes])
+
+
+def _exchange(wanted: bool | None, layout: Layout) -> bool:
+    possible = {"ga", "pso"} <= {recipe.role for recipe in layout.recipes}
+    if wanted and not possible:
+        raise InputError("exchange needs at least one GA island and one PSO island")
+    return possible and layout.exchange if wanted is None else wanted
+
+
+def _check(layout: Layout, space: Space, topology: Any, migration: Migration) -> None:
+    pairs = list(zip(layout.recipes, layout.sizes, strict=True))
+    for recipe, size in pairs:
+        if size < recipe.smallest:
+            raise InputError(f"{type(recipe).__name__} needs a population of at least {recipe.smallest}, not {size}")
+        if size < migration.size:
+            raise InputError(f"migration size is {migration.size}, but an island has only {size} members")
+    in_flight = 3 * 8 * len(getattr(topology, "edges", ())) * migration.size * (space.dim + 8)
+    needed = in_flight + sum(recipe.memory(size, space.dim) for recipe, size in pairs)
+    if needed > 2**30:
+        import psutil
+
+        if needed > (limit := psutil.virtual_memory().total // 2):
+            raise InputError(
+                f"these islands need about {needed / 2**30:,.0f} GiB, but the limit is half this machine's memory, "
+                f"{limit / 2**30:,.0f} GiB: lower population or n_islands"
+            )

@@ -1,0 +1,125 @@
+"""Parts by name: from `PSO(inertia=0.6)`, a TOML table or `file.py:Name` to an object, and back to a table."""
+
+import ast
+import dataclasses
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from islands.errors import InputError, check_name
+
+
+def parse(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The name and the options in `name`, `name(option=value, ...)` or {"name": ..., option: value}."""
+    if isinstance(spec, Mapping):
+        options = dict(spec)
+        if not isinstance(name := options.pop("name", None), str):
+            raise InputError(f"{dict(spec)} needs a 'name'")
+        return name, options
+    name, bracket, rest = spec.strip().rpartition(":")[2].partition("(")
+    name = spec.strip().removesuffix(bracket + rest).strip()
+    if not bracket:
+        return name, {}
+    try:
+        call = ast.parse(f"call({rest}", mode="eval").body
+        if isinstance(call, ast.Call) and not call.args:
+            return name, {str(keyword.arg): _literal(keyword.value) for keyword in call.keywords}
+    except (SyntaxError, ValueError):
+        pass
+    raise InputError(f"cannot read {spec!r}: write it as name(option=value, ...)")
+
+
+def _literal(node: ast.expr) -> Any:
+    """A Python literal. Bare words are text, since a shell strips their quotes."""
+    if isinstance(node, ast.Name):
+        return {"true": True, "false": False}.get(node.id, node.id)
+    return ast.unparse(node) if isinstance(node, ast.Call) else ast.literal_eval(node)
+
+
+def build(what: str, spec: str | Mapping[str, Any], known: Mapping[str, Callable[..., Any]]) -> Any:
+    """The object that `spec` names: one of `known`, or the user's own."""
+    name, options = parse(spec)
+    if ":" not in name:
+        check_name(what, name, known)
+    maker = known[name] if name in known else load(name)
+    if name not in known and not inspect.isclass(maker) and not options:
+        return maker
+    return construct(maker, options)
+
+
+def construct(maker: Callable[..., Any], options: Mapping[str, Any]) -> Any:
+    """Call `maker`, naming the nearest valid option for a misspelt one."""
+    signature = inspect.signature(maker)
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
+        for option in options:
+            check_name(f"{maker.__name__} option", option, signature.parameters)
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        raise InputError(f"{maker.__name__}: {error}") from None
+    return maker(**options)
+
+
+def describe(part: Any) -> dict[str, Any]:
+    """The table that `build` turns back into `part`. A user's class is named by its file."""
+    kind = type(part)
+    name = kind.__name__ if kind.__module__.startswith(("islands.", "topologies.")) else reference(kind)
+    fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
+    return {"name": name} | {field.name: getattr(part, field.name) for field in fields if field.init}
+
+
+def reference(thing: Any) -> str:
+    """`file.py:name` for a function or a class, as far as it has a file and a name."""
+    named = thing if hasattr(thing, "__qualname__") else type(thing)
+    home = getattr(named, "__module__", None) or "?"
+    return f"{getattr(sys.modules.get(home), '__file__', None) or home}:{named.__qualname__}"
+
+
+def load(target: str) -> Any:
+    """The object at `file.py:name` or `package.module:name`."""
+    source, _, name = target.rpartition(":")
+    if source.endswith(".py"):
+        found = _load_file(Path(source).expanduser().resolve())
+    else:
+        try:
+            found = importlib.import_module(source)
+        except (ImportError, ValueError, TypeError) as error:
+            raise InputError(f"cannot import {source!r} ({error}): name a file as file.py:{name}") from None
+    for word in name.split("."):
+        if not hasattr(found, word):
+            check_name(f"name in {source}", word, [known for known in dir(found) if not known.startswith("_")])
+        found = getattr(found, word)
+    return found
+
+
+def _load_file(path: Path) -> Any:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    name = path.stem
+    if getattr(sys.modules.get(name), "__file__", None) != str(path) and _is_taken(name, path):
+        name = f"{name.replace('.', '_')}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # It may import the files beside it.
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        del sys.modules[name]
+        raise InputError(f"{path} failed to load: {type(error).__name__}: {error}") from error
+    return module
+
+
+def _is_taken(name: str, path: Path) -> bool:
+    """Whether `name` would stand for another module than the one in `path`."""
+    if name in sys.modules or not name.isidentifier():
+        return True
+    spec = importlib.util.find_spec(name)
+    return spec is not None and spec.origin != str(path)

@@ -1,0 +1,1 @@
+"""What is searched: spaces, the objective and its failures, constraints, and how candidates compare."""

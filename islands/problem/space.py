@@ -1,0 +1,163 @@
+"""A search space: the box of genes that algorithms search, and its translation to what the objective gets."""
+
+import ast
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from islands import parts
+from islands.errors import InputError, check_name
+from islands.problem.variables import Choice, Integer, Real, Variable
+
+KINDS = {"Real": Real, "Integer": Integer, "Choice": Choice}
+
+
+class Space:
+    """`low`, `high` and `discrete` describe the genes. A variable with one possible value has no gene."""
+
+    def __init__(self, bounds: Any, x0: Any = None) -> None:
+        self.names = list(bounds) if isinstance(bounds, Mapping) else None
+        entries = _entries(bounds)
+        self.labels = [str(name) for name in self.names or (f"x{index}" for index in range(len(entries)))]
+        self.variables: list[Variable] = []
+        spans: list[tuple[float, float]] = []
+        for index, entry in enumerate(entries):
+            if index and entry is entries[index - 1]:  # [(low, high)] * 1000 is checked once.
+                self.variables.append(self.variables[-1])
+                spans.append(spans[-1])
+                continue
+            with self._blaming("bounds", index):
+                self.variables.append(_variable(entry, named=self.names is not None))
+                spans.append(self.variables[-1].span())
+        self._lowest, highest = np.array(spans, dtype=float).T
+        self._free = np.flatnonzero(self._lowest < highest)
+        if not len(self._free):
+            raise InputError("every variable is fixed, so there is nothing to search")
+        self.low, self.high = self._lowest[self._free], highest[self._free]
+        self.discrete = np.array([not isinstance(variable, Real) for variable in self.variables])[self._free]
+        self.dim = len(self._free)
+        self._coded = [index for index, v in enumerate(self.variables) if not isinstance(v, Real) or v.log]
+        self.plain = self.names is None and not self._coded and self.dim == len(entries)
+        self._exact: dict[int, dict[float, float]] = {}
+        self.x0 = np.array([self._encode(point) for point in _points(x0)]).reshape(-1, self.dim)
+
+    def columns(self, genes: np.ndarray) -> list[np.ndarray]:
+        """Each variable's values, for genes of shape (n, dim)."""
+        full = np.tile(self._lowest[:, None], len(genes))
+        full[self._free] = genes.T
+        columns = list(full)
+        for index in self._coded:
+            columns[index] = self.variables[index].decode(full[index])
+            for gene, value in self._exact.get(index, {}).items():
+                columns[index][full[index] == gene] = value
+        return columns
+
+    def batch(self, genes: np.ndarray) -> Any:
+        """What a batch objective gets: a matrix with a candidate a row, or a column under each name. It is a copy."""
+        if self.plain:
+            return genes.copy()
+        columns = self.columns(genes)
+        return dict(zip(self.names, columns, strict=True)) if self.names else np.array(columns, float).T.copy()
+
+    def points(self, genes: np.ndarray) -> Any:
+        """What the objective gets, a candidate at a time: vectors, or dicts."""
+        if not self.names:
+            return self.batch(genes)
+        rows = zip(*(column.tolist() for column in self.columns(genes)), strict=True)
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
+
+    def point(self, genes: np.ndarray) -> Any:
+        return self.points(genes[None])[0]
+
+    def describe(self) -> Any:
+        """The bounds as plain data, which `Space.restore` reads."""
+        entries = [_describe(variable) for variable in self.variables]
+        return dict(zip(self.labels, entries, strict=True)) if self.names else entries
+
+    @staticmethod
+    def restore(description: Any, exact: bool = False) -> Any:
+        """Bounds from `describe`. A choice that is no Python literal stays as printed, or with `exact` is refused."""
+        if isinstance(description, dict):
+            return dict(zip(description, Space.restore(list(description.values()), exact), strict=True))
+        return [
+            Choice([_literal(printed, exact) for printed in entry["printed"]]) if "printed" in entry else entry
+            for entry in description
+        ]
+
+    def _encode(self, point: Any) -> np.ndarray:
+        if self.names:
+            if not isinstance(point, Mapping):
+                raise InputError(f"x0 must be a dict, as the space is, not {point!r}")
+            for name in point:
+                check_name("variable in x0", str(name), self.labels)
+            if missing := [name for name in self.names if name not in point]:
+                raise InputError(f"x0 has no value for {missing[0]!r}")
+            point = [point[name] for name in self.names]
+        if not hasattr(point, "__len__") or len(point) != len(self.variables):
+            raise InputError(f"x0 must hold {len(self.variables)} values, one a variable, not {point!r}")
+        genes = np.empty(len(point))
+        for index, (variable, value) in enumerate(zip(self.variables, point, strict=True)):
+            with self._blaming("x0", index):
+                genes[index] = variable.encode(value)
+            if isinstance(variable, Real) and variable.log:  # exp(log(x)) need not be x.
+                self._exact.setdefault(index, {})[genes[index]] = float(value)
+        return genes[self._free]
+
+    @contextlib.contextmanager
+    def _blaming(self, argument: str, index: int) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            variable = repr(self.names[index]) if self.names else f"{index} (x[{index}])"
+            raise InputError(f"{argument}: variable {variable}: {error}") from None
+
+
+def _entries(bounds: Any) -> list[Any]:
+    if hasattr(bounds, "lb"):
+        bounds = zip(*np.broadcast_arrays(np.atleast_1d(bounds.lb), bounds.ub), strict=True)
+    if isinstance(bounds, Iterable) and not isinstance(bounds, str):
+        entries = list(bounds.values() if isinstance(bounds, Mapping) else bounds)
+        if entries:
+            return entries
+    raise InputError(f"bounds must be [(low, high), ...] or {{name: variable, ...}}, not {bounds!r}")
+
+
+def _variable(entry: Any, named: bool) -> Variable:
+    if isinstance(entry, Mapping):
+        entry = parts.build("kind of variable", entry, KINDS)
+    if isinstance(entry, Choice) and not named and not all(isinstance(v, int | float) for v in entry.values):
+        raise InputError("a Choice of anything but numbers needs a named space: give bounds as a dict")
+    if isinstance(entry, Variable):
+        return entry
+    if isinstance(entry, str) or np.ndim(np.array(entry, dtype=object)) != 1 or len(entry) != 2:
+        raise InputError(f"expected (low, high), Real, Integer or Choice, not {entry!r}")
+    return Real(*entry)
+
+
+def _points(x0: Any) -> list[Any]:
+    """One starting point or several, as a list."""
+    if x0 is None:
+        return []
+    several = isinstance(x0, list | tuple | np.ndarray) and np.ndim(np.array(x0, dtype=object)) and len(x0)
+    return list(x0) if several and isinstance(x0[0], Mapping | list | tuple | np.ndarray) else [x0]
+
+
+def _describe(variable: Variable) -> Any:
+    if isinstance(variable, Choice):
+        return {"name": "Choice", "printed": [re.sub(r" at 0x\w+", "", repr(value)) for value in variable.values]}
+    kind = float if isinstance(variable, Real) else int
+    plain = dataclasses.replace(variable, low=kind(variable.low), high=kind(variable.high))  # type: ignore[arg-type]
+    return [plain.low, plain.high] if isinstance(plain, Real) and not plain.log else parts.describe(plain)
+
+
+def _literal(printed: str, exact: bool) -> Any:
+    try:
+        return ast.literal_eval(printed)
+    except (ValueError, SyntaxError):
+        if exact:
+            raise InputError(f"the choice {printed} is not stored with the run: pass bounds= again") from None
+        return printed

@@ -1,0 +1,124 @@
+"""A run's folder: `run.json`, Parquet tables, `result.json` and a checkpoint."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from islands.errors import InputError, RunError
+from islands.problem.space import Space
+from islands.record import files, packing
+from islands.record.description import FORMAT
+from islands.record.result import SUMMARY, Result
+from islands.record.tables import NAMES, Tables
+
+RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
+REWRITE_BELOW = 2**23  # Bytes. While a run goes on, a larger table is saved as parts that add to it.
+
+
+class Folder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._saved: dict[str, int] = {}
+
+    @property
+    def holds_run(self) -> bool:
+        return (self.path / RUN).exists()
+
+    def read_run(self) -> dict[str, Any]:
+        if not self.holds_run:
+            raise InputError(f"{self.path} holds no run: it has no {RUN}")
+        run = files.read_json(self.path / RUN)
+        if not isinstance(run.get("format"), int) or not {"problem", "settings", "plan", "seed"} <= set(run):
+            raise InputError(f"{self.path / RUN} does not describe a run")
+        if run["format"] > FORMAT:
+            raise InputError(f"{self.path / RUN} has format {run['format']}: upgrade Islands to open it")
+        return run
+
+    def check_unused(self) -> None:
+        if self.holds_run:
+            raise InputError(f"{self.path} already holds a run: resume it, or choose another folder")
+        for name in (RESULT, CHECKPOINT, *(f"{table}.parquet" for table in NAMES)):
+            if (self.path / name).exists():
+                raise InputError(f"{self.path} already holds {name}: choose another folder")
+
+    def write_run(self, run: dict[str, Any]) -> None:
+        files.write_json(self.path / RUN, run)
+
+    def read_checkpoint(self, run: dict[str, Any]) -> dict[str, Any] | None:
+        """The checkpoint, with the rows of its closed epochs under "tables". None if the run died before its first."""
+        path = self.path / CHECKPOINT
+        if not path.exists() and not (self.path / RESULT).exists():
+            return None
+        try:
+            checkpoint = packing.unpack(path.read_bytes())
+        except (OSError, packing.Damaged) as error:
+            raise InputError(f"the checkpoint {path} is damaged: {error}") from None
+        if checkpoint["id"] != run["id"]:
+            raise InputError(f"the checkpoint {path} belongs to another run")
+        tables = {name: self._read_table(name) for name, count in checkpoint["rows"].items() if count}
+        for name, table in tables.items():
+            if len(table) < checkpoint["rows"][name]:
+                raise InputError(f"{self.path / name}.parquet is damaged: it has fewer rows than the checkpoint")
+        return checkpoint | {"tables": {name: table[: checkpoint["rows"][name]] for name, table in tables.items()}}
+
+    def save(self, result: Result, genes: np.ndarray, tables: Tables, state: dict[str, Any]) -> None:
+        """Tables go first, so that they always reach at least as far as the checkpoint."""
+        rows = {name: len(tables.closed(name)) for name in NAMES}
+        try:
+            for name in NAMES:
+                table = getattr(result, name)
+                if len(table) or name in ("history", "migrations"):
+                    self._write_table(name, table, whole=result.stop is not None)
+            with files.atomic(self.path / CHECKPOINT) as file:
+                file.write(packing.pack(state | {"id": result.run["id"], "rows": rows}))
+            self._saved = rows
+            files.write_json(self.path / RESULT, result.summary() | {"genes": genes.tolist(), "out": None})
+        except OSError as error:
+            raise RunError(f"cannot save to {self.path}: {error}. Its last checkpoint is whole: resume it") from error
+
+    def load(self) -> Result:
+        run = self.read_run()
+        if not (self.path / RESULT).exists():
+            raise InputError(f"the run in {self.path} has saved no result yet: resume it")
+        stored = files.read_json(self.path / RESULT)
+        if missing := {*SUMMARY, "genes"} - set(stored):
+            raise InputError(f"{self.path / RESULT} is damaged: it has no {min(missing)!r}")
+        space = Space(Space.restore(run["problem"]["bounds"]))
+        blank = Tables([], space, 1.0)
+        tables = {name: self._read_table(name) if self._pieces(name) else blank.closed(name) for name in NAMES}
+        fields: dict[str, Any] = {name: stored[name] for name in SUMMARY} | {
+            "x": space.point(np.array(stored["genes"], dtype=float)),
+            "constraints": np.array(stored["constraints"], dtype=float),
+            "out": self.path,
+        }
+        fields |= {name: np.nan for name in ("fun", "violation") if stored[name] is None}
+        if isinstance(fields["x"], dict):  # Log-scale values are stored exactly, where genes could round.
+            fields["x"] |= {name: stored["x"][name] for name, value in fields["x"].items() if type(value) is float}
+        return Result(**fields, run=run, _read=tables.__getitem__)
+
+    def _pieces(self, name: str) -> list[tuple[int, Path]]:
+        """The table's files, each with the row at which it takes over."""
+        parts = [(int(path.stem.split("-")[-1]), path) for path in self.path.glob(f"{name}-from-*.parquet")]
+        whole = self.path / f"{name}.parquet"
+        return [(0, whole), *sorted(parts)] if whole.exists() or name == "history" else []
+
+    def _read_table(self, name: str) -> Any:
+        table = None
+        for start, path in self._pieces(name) or [(0, self.path / f"{name}.parquet")]:
+            try:
+                rows = pq.ParquetFile(path, page_checksum_verification=True).read()
+            except (OSError, pa.ArrowException) as error:
+                raise InputError(f"cannot read {path}: {error}") from None
+            table = rows if table is None else pa.concat_tables([table[:start], rows])
+        return table
+
+    def _write_table(self, name: str, table: Any, whole: bool) -> None:
+        start = 0 if whole or table.nbytes < REWRITE_BELOW else self._saved.get(name, 0)
+        with files.atomic(self.path / (f"{name}-from-{start}.parquet" if start else f"{name}.parquet")) as file:
+            pq.write_table(table[start:], file, write_page_checksum=True)
+        for _, part in () if start else self._pieces(name)[1:]:
+            part.unlink()

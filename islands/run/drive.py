@@ -1,0 +1,109 @@
+"""The loop of a run: orders out, reports in, and between them the clock, the display and checkpoints."""
+
+import contextlib
+import math
+import signal
+from time import monotonic
+from typing import Any
+
+from islands import display
+from islands.archipelago.island import Island
+from islands.hosts.host import Host
+from islands.hosts.local import LocalHost
+from islands.record.result import Result
+from islands.run import resuming
+from islands.run.search import Search
+from islands.run.signals import Signals, Terminated
+from islands.settings import Settings
+
+TICK = 0.1  # Seconds between looks at the clock, the display and signals.
+CHECKPOINT_EVERY = 4.0
+
+
+def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
+    if settings.out is None:
+        search = Search(fun, bounds, sign, settings)
+        return _drive(search, search.start(), None, None)
+
+    from islands.record.files import owning
+    from islands.record.folder import Folder
+
+    folder = Folder(settings.out)
+    search = Search(fun, bounds, sign, settings)  # Bad input is refused before the folder is made.
+    islands, checkpoint = search.start(), None
+    with owning(folder.path):
+        if settings.resume and folder.holds_run:
+            earlier = folder.read_run()
+            search = Search(fun, bounds, sign, settings, earlier)
+            resuming.check_same(search, earlier)
+            checkpoint = folder.read_checkpoint(earlier)
+            islands = search.start(checkpoint)
+        else:
+            folder.check_unused()
+        search.out = folder.path
+        return _drive(search, islands, folder, checkpoint)
+
+
+def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[str, Any] | None) -> Result:
+    settings = search.settings
+    with display.showing(search.plan, settings) as screen, contextlib.closing(_host(search, islands, screen)) as host:
+        if checkpoint and not settings.allow_changed:
+            resuming.check_objective(checkpoint, host)
+        if folder:
+            folder.write_run(search.run)
+        with Signals() as signals:
+            try:
+                _loop(search, host, screen, folder, signals)
+            except KeyboardInterrupt:
+                search.coordinator.stop = "interrupted"
+            except Exception as error:
+                search.coordinator.stop = "error"
+                if folder and hasattr(error, "island"):  # The objective's: the islands themselves are sound.
+                    _take_stock(search, host, folder, last=True)
+                raise
+            result = _take_stock(search, host, folder, last=True) if folder or search.is_cut_off else search.result()
+        screen.finish(host.pulses, result.epochs)
+    if signals.caught == signal.SIGTERM:
+        raise Terminated(result)
+    return result
+
+
+def _host(search: Search, islands: list[Island], screen: display.Screen) -> Host:
+    if not search.settings.on_ray:
+        return LocalHost(islands, search.objective)
+    from islands.hosts.remote import RayHost
+
+    return RayHost(islands, search.objective, search.settings, screen.say)
+
+
+def _loop(search: Search, host: Host, screen: display.Screen, folder: Any, signals: Signals) -> None:
+    coordinator, callback = search.coordinator, search.settings.code("callback")
+    end = search.began + (search.settings.max_time or math.inf)
+    next_checkpoint = monotonic() + CHECKPOINT_EVERY / 4
+    while not coordinator.stop:
+        host.send(coordinator.orders(host.runs_ahead))
+        coordinator.receive(host.work(monotonic() + TICK))
+        while coordinator.settle():
+            if callback and callback(search.result()) and not coordinator.stop:
+                coordinator.stop = "callback"
+        screen.update(host.pulses, coordinator.epoch)
+        if coordinator.stop:
+            return
+        now = monotonic()
+        if signals.caught:
+            coordinator.stop = "interrupted"
+        elif now > end:
+            coordinator.stop = "max_time"
+        elif folder and now > next_checkpoint:
+            _take_stock(search, host, folder, last=False)
+            next_checkpoint = monotonic() + CHECKPOINT_EVERY
+
+
+def _take_stock(search: Search, host: Host, folder: Any, last: bool) -> Result:
+    """The result with all the work done so far, saved if there is a folder."""
+    reports, islands = host.gather(last)
+    search.coordinator.receive(reports)
+    result, genes, state = search.snapshot(islands)
+    if folder:
+        folder.save(result, genes, search.tables, state)
+    return result
