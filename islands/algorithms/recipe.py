@@ -1,5 +1,6 @@
 """What an algorithm must offer: ask and tell over a state of plain arrays."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -22,6 +23,8 @@ class Habitat:
     seed: int
     x0: np.ndarray
     """Starting points, a row each. The island writes them over the first rows that are first asked."""
+    sign: float = 1.0
+    """1 to minimise and -1 to maximise. A feasible candidate's cost is `sign` times its value."""
 
     @property
     def dim(self) -> int:
@@ -50,6 +53,9 @@ class Recipe:
     def memory(self, size: int, dim: int) -> int:
         """Roughly the bytes in its state."""
         return 8 * size * (6 * dim + 16)
+
+    def check(self, habitat: Habitat) -> None:
+        """Raise InputError if the settings cannot serve this size or problem. It is called before any work starts."""
 
     def start(self, habitat: Habitat) -> Any:
         """A fresh state."""
@@ -83,8 +89,20 @@ class KernelRecipe(Recipe):
     ask_kernel: ClassVar[Any]
     tell_kernel: ClassVar[Any]
 
+    def compose(self) -> tuple[Any, Any]:
+        """The ask and tell kernels. A recipe whose options choose among kernels overrides this."""
+        return type(self).ask_kernel, type(self).tell_kernel
+
+    @functools.cached_property
+    def kernels(self) -> tuple[Any, Any]:
+        return self.compose()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker takes its kernels from the disk cache, which pickled ones would miss."""
+        return {name: value for name, value in vars(self).items() if name != "kernels"}
+
     def ask(self, state: Any) -> np.ndarray:
-        return state.candidates[: type(self).ask_kernel(state)]
+        return state.candidates[: self.kernels[0](state)]
 
     def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
-        type(self).tell_kernel(state, costs)
+        self.kernels[1](state, costs)

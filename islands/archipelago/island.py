@@ -186,12 +186,12 @@ class Island:
         return not needs_python and isinstance(self.recipe, KernelRecipe) and objective.compiled is not None
 
     def _run_compiled(self, order: Order, objective: Any) -> None:
-        recipe: Any = type(self.recipe)
+        recipe: Any = self.recipe
         if self._scratch is None:
             self._scratch = np.zeros((3, len(self.state.candidates)))
         self._make_room(self.ledger, self._scratch.shape[1])
         began, stop = monotonic(), self.ledger[NFEV] + objective.stride
-        left = books.compiled_loop(recipe.ask_kernel, recipe.tell_kernel)(
+        left = books.compiled_loop(*recipe.kernels)(
             self.state,
             self.ledger,
             self.improvements,

@@ -49,7 +49,7 @@ class Plan:
         x0 = space.x0[island :: self.n_islands]
         seed = derive(self.seed, "island", island)
         return Habitat(
-            space.low, space.high, space.discrete, size, self.sizes_are_fixed, self.budgets[island], seed, x0
+            space.low, space.high, space.discrete, size, self.sizes_are_fixed, self.budgets[island], seed, x0, self.sign
         )
 
     def schedule(self) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
         # With no one to migrate to, epochs only cost time: a hundred rows of history are enough.
         alone = len(layout.recipes) == 1 and unwatched
         interval = max(DEFAULT_INTERVAL, (budgets[0] or 0) // layout.sizes[0] // 100 if alone else 0)
-    return Plan(
+    plan = Plan(
         space=space,
         sign=sign,
         seed=seed,
@@ -109,6 +109,9 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
         migration=migration,
         keep_evaluations=settings.keep_evaluations,
     )
+    for island in {(id(plan.recipes[i]), plan.sizes[i]): i for i in range(plan.n_islands)}.values():
+        plan.recipes[island].check(plan.habitat(island))
+    return plan
 
 
 def migration_from(spec: Any) -> Migration:
