@@ -1,0 +1,40 @@
+"""The `islands` command. Each of its commands is a file here, with `add_arguments(parser)` and `run(options)`."""
+
+import sys
+from collections.abc import Collection, Sequence
+from importlib import import_module
+
+import islands
+from islands.cli import output
+from islands.cli.parser import Parser
+from islands.errors import check_name
+
+COMMANDS = {
+    "run": "search for the best of a built-in problem, your function or a TOML file",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if not words[0].startswith("-"):
+            check_name("command", words[0], COMMANDS)
+        options = make_parser(loaded=words[:1]).parse_args(words)
+        with output.keeping_stdout_for_json(options):
+            return import_module(f"islands.cli.{options.command}").run(options)
+    except (Exception, KeyboardInterrupt) as error:
+        return output.explain(error)
+
+
+def make_parser(loaded: Collection[str] = COMMANDS) -> Parser:
+    """Only the `loaded` commands are imported and given their flags, which keeps `islands --help` instant."""
+    parser = Parser(prog="islands", description="A distributed island-model optimiser.")
+    parser.add_argument("--version", action="version", version=f"islands {islands.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in loaded:
+            import_module(f"islands.cli.{name}").add_arguments(command)
+            command.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+    return parser

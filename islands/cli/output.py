@@ -1,0 +1,103 @@
+"""How a command ends: what it prints, and its exit code."""
+
+import argparse
+import contextlib
+import json
+import os
+import shlex
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import islands
+from islands.errors import InputError, RunError
+
+FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
+MOST_SHOWN = 40
+
+
+@contextlib.contextmanager
+def keeping_stdout_for_json(options: argparse.Namespace) -> Iterator[None]:
+    """With --json, what the user's code prints goes to stderr. `options.stdout` is the real one."""
+    options.stdout = sys.stdout
+    with contextlib.redirect_stdout(sys.stderr if options.json else sys.stdout):
+        yield
+
+
+def show(options: argparse.Namespace, facts: Mapping[str, Any], text: str) -> None:
+    """Print a command's answer: `facts` with --json, and otherwise `text`."""
+    print(json.dumps(facts, allow_nan=False) if options.json else text, file=options.stdout, flush=True)
+
+
+def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
+    """Run `search`, print its result even if a signal cut it short, and return the exit code."""
+    from islands.run.signals import Terminated
+
+    try:
+        result = search()
+        code = exit_code(result)
+    except Terminated as terminated:
+        result, code = terminated.result, TERMINATED
+    show(options, result.summary(), _describe(result))
+    if result.stop == "interrupted" and result.out:
+        print(f"Go on with: islands resume {shlex.quote(str(result.out))}", file=sys.stderr)
+    return code
+
+
+def exit_code(result: Any) -> int:
+    return INTERRUPTED if result.stop == "interrupted" else 0 if result.success else FAILED
+
+
+def explain(error: BaseException) -> int:
+    """Say what went wrong, and return the exit code. A fault that is nobody's input keeps its whole traceback."""
+    if isinstance(error, KeyboardInterrupt):
+        return _line("interrupted", INTERRUPTED)
+    if isinstance(error, InputError) or _is_a(error, "topologies", "TopologyError"):
+        return _line("; ".join([str(error), *getattr(error, "__notes__", ())]), BAD_INPUT)
+    if isinstance(error, RunError) or _is_a(error, "cluster", "ClusterError"):
+        return _line("; ".join([str(error), *getattr(error, "__notes__", ())]), FAILED)
+    if hasattr(error, "island"):  # The objective's own: only the user's frames help.
+        report = traceback.TracebackException.from_exception(error)
+        ours = str(Path(islands.__file__).parent) + os.sep
+        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+        print("".join(report.format()), end="", file=sys.stderr)
+    elif isinstance(error, BrokenPipeError):  # As after `| head`. Python would complain again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    elif isinstance(error, OSError):
+        _line(str(error), FAILED)
+    else:
+        traceback.print_exception(error)
+    return FAILED
+
+
+def _is_a(error: BaseException, package: str, name: str) -> bool:
+    """A package that was never imported has raised nothing."""
+    return isinstance(error, getattr(sys.modules.get(package), name, ()))
+
+
+def _line(message: str, code: int) -> int:
+    print("islands:", *(line.strip() for line in message.splitlines()), file=sys.stderr)
+    return code
+
+
+def _describe(result: Any) -> str:
+    facts = result.summary()
+    rows = {"best": repr(result.fun), "x": _listed(facts["x"])}
+    if facts["constraints"]:
+        rows["constraints"] = _listed(facts["constraints"])
+    if facts["info"]:
+        rows["info"] = _listed(facts["info"])
+    failed = f", {result.n_failures:,} of them failed" if result.n_failures else ""
+    rows["evaluations"] = f"{result.nfev:,} in {result.elapsed:.1f} s{failed}"
+    rows |= {"ended": result.message, "seed": result.seed} | ({"folder": result.out} if result.out else {})
+    return "\n".join(f"{name:<12}{value}" for name, value in rows.items())
+
+
+def _listed(values: Any) -> str:
+    items = [f"{name}={value!r}" for name, value in values.items()] if isinstance(values, dict) else map(repr, values)
+    shown = list(items)
+    if len(shown) > MOST_SHOWN:
+        shown[MOST_SHOWN:] = [f"and {len(shown) - MOST_SHOWN:,} more (--json has all)"]
+    return ", ".join(shown)

@@ -1,0 +1,77 @@
+"""TOML files of settings: reading one, checking its keys, and finding the files that it names."""
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from islands.errors import InputError, check_name
+from islands.settings import FIELDS
+
+LARGEST_FILE = 2**26
+_REFERENCE = re.compile(r"\s*(?P<file>[^=]+?\.py)(?P<rest>:\w.*)", re.DOTALL)
+
+
+def read(path: str | os.PathLike[str], keys: Collection[str] = ()) -> dict[str, Any]:
+    """The file's table. It may hold the settings, whose paths are taken from the file's folder, and `keys`."""
+    table = load(path)
+    try:
+        return anchored(checked(table, [*keys, *FIELDS]), Path(path).parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def load(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Any TOML file's table, as it stands."""
+    try:
+        if os.path.getsize(path) > LARGEST_FILE:
+            raise InputError(f"{path} is larger than the limit for a TOML file, {LARGEST_FILE // 2**20} MiB")
+        text = Path(path).read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = f": {text.splitlines()[int(place[1]) - 1].strip()[:80]!r}" if place else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line}") from None
+
+
+def checked(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """`table`, whose keys must be among `known`. They may be spelt as flags are, with hyphens."""
+    respelt = {key.replace("-", "_"): value for key, value in table.items()}
+    if len(respelt) < len(table):
+        raise InputError(f"{next(key for key in table if '-' in key and key.replace('-', '_') in table)} is set twice")
+    for key in respelt:
+        check_name("key", key, known)
+    return respelt
+
+
+def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """`settings` with each path, and each `file.py:name`, made absolute from `folder`. Other keys pass through."""
+    found = dict(settings)
+    for name, value in settings.items():
+        kind = FIELDS[name].metadata["kind"] if name in FIELDS else None
+        if kind == "path" and isinstance(value, str) and value:
+            found[name] = located(value, folder)
+        elif kind in ("code", "codes", "part", "parts"):
+            found[name] = references_from(value, folder)
+    return found
+
+
+def references_from(value: Any, folder: Path) -> Any:
+    """`value` with each `file.py:name` in it, at any depth, made absolute from `folder`."""
+    if isinstance(value, dict):
+        return {key: references_from(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [references_from(item, folder) for item in value]
+    if isinstance(value, str) and (match := _REFERENCE.fullmatch(value)):
+        return located(match["file"], folder) + match["rest"]
+    return value
+
+
+def located(path: str, folder: Path) -> str:
+    return os.path.abspath(folder / os.path.expanduser(path))
