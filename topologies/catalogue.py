@@ -1,46 +1,35 @@
-"""Graphs by name."""
+"""Every graph by name, fixed or changing."""
 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+from topologies.changing import CHANGING, BuiltIn
+from topologies.errors import TopologyError, check_known
+from topologies.fixed import FIXED, as_topology, canonical, options_of
+from topologies.graph import Changing, Topology
 
-from topologies.graph import Changing, Topology, TopologyError
-
-
-def ring(n: int) -> Any:
-    return [(node, (node + step) % n) for node in range(n) for step in (-1, 1)]
-
-
-def star(n: int) -> Any:
-    return [edge for node in range(1, n) for edge in ((0, node), (node, 0))]
+CATALOGUE: dict[str, Callable[..., Any]] = {**FIXED, **CHANGING}
 
 
-CATALOGUE: dict[str, Callable[..., Any]] = {
-    "isolated": lambda n: [],
-    "none": lambda n: [],
-    "ring": ring,
-    "star": star,
-    "complete": lambda n: np.argwhere(np.ones((n, n))),
-}
-
-
-def build(name: str, n: int, seed: int = 0, **options: Any) -> Topology | Changing:
-    """The graph of that name on `n` nodes. `seed` serves the random ones."""
-    if name not in CATALOGUE:
-        raise TopologyError(f"unknown topology {name!r}: choose from {', '.join(CATALOGUE)}")
-    return Topology(n, CATALOGUE[name](n, **options), name)
+def build(name: str, n: int, seed: int = 0, **options: Any) -> Any:
+    """The graph of that name on `n` nodes: a Topology, or a Changing. `seed` serves the random ones."""
+    return resolve({"name": name, **options}, n, seed)
 
 
 def resolve(graph: Any, n: int | None = None, seed: int = 0) -> Topology | Changing:
     """A name, a {"name": ..., option: value} table or a graph in any form, as a graph of `n` nodes."""
-    if isinstance(graph, str | dict):
-        table = {"name": graph} if isinstance(graph, str) else graph
-        if "edges" not in table:
-            if n is None:
-                raise TopologyError(f"the topology {table['name']!r} needs a number of nodes")
-            return build(**{"n": n, "seed": seed} | table)
-        graph = Topology(**table)
-    if isinstance(graph, Topology) and n not in (None, graph.n):
-        raise TopologyError(f"the graph has {graph.n} nodes, but {n} are needed")
+    table = {"name": graph} if isinstance(graph, str) else graph
+    if isinstance(table, dict) and "name" in table and "edges" not in table:
+        check_known("topology", name := canonical(table["name"]), CATALOGUE)
+        if name in CHANGING:
+            options = {option: value for option, value in table.items() if option != "name"}
+            for option in options:
+                check_known(f"{name} option", option, options_of(CHANGING[name]))
+            graph = CHANGING[name](**options)
+    if not callable(getattr(graph, "at", None)) or hasattr(graph, "shape"):  # A pandas table has an `at` too.
+        return as_topology(graph, n, seed)
+    if isinstance(graph, type):
+        raise TopologyError(f"{graph.__name__} is a class: give {graph.__name__}()")
+    if isinstance(graph, BuiltIn) and n is not None:
+        graph.check(n)
     return graph
