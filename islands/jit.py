@@ -11,20 +11,24 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 import numba
+import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba.core import caching, compiler, compiler_machinery, lowering, serialize, typed_passes
 from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 from numba.core.sigutils import normalize_signature
+
+from islands import origins
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = Path(os.environ.get("ISLANDS_CACHE") or platformdirs.user_cache_dir("islands")) / "kernels"
+FORMAT = 3  # Raise it when a change to this file alters the compiled code, or what is stored.
 
 on_compile: list[Callable[[], None]] = []
 """Called before each kernel that is not in the cache is compiled."""
@@ -43,16 +47,18 @@ def kernel(function: Any = None, /, *, allocates: bool = True, reorder: bool = F
     """
     if function is None:
         return functools.partial(kernel, allocates=allocates, reorder=reorder, inline=inline)
-    compiled = numba.njit(function, _nrt=allocates, forceinline=inline, nogil=True, **_options(reorder))
+    options = _options(reorder) | {"_nrt": allocates, "forceinline": inline, "nogil": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(function, pipeline_class=_Compiler, **options)
     if not numba.config.DISABLE_JIT:
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function, options)
     return compiled
 
 
 def c_function(function: Callable[..., Any], signature: Any) -> CFunc:
     """Compile now, and cache, a function that kernels call by its address."""
-    compiled = CFunc(function, normalize_signature(signature), locals={}, options=_options(reorder=False))
-    compiled._cache = _Cache(function)
+    options = _options(reorder=False)
+    compiled = CFunc(function, normalize_signature(signature), {}, options, _Compiler)
+    compiled._cache = _Cache(function, options)
     compiled.compile()
     return compiled
 
@@ -61,60 +67,66 @@ def _options(reorder: bool) -> dict[str, Any]:
     return {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"} if reorder else {"contract"}}
 
 
+class _WideLower(lowering.Lower):
+    """LLVM keeps to 256 bits on Intel CPUs that have 512. Asking a function at a time leaves the user's own alone."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        set.add(self.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's `add` knows no such attribute.
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _WideLowering(typed_passes.NativeLowering):
+    _name, lowering_class = "islands_wide_lowering", _WideLower
+
+
+class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        [steps] = super().define_pipelines()
+        steps.passes = [(_WideLowering if step is typed_passes.NativeLowering else step, n) for step, n in steps.passes]
+        steps.finalize()
+        return [steps]
+
+
 class _Cache(caching.NullCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    """A file holds a checksum and a pickle. Damaged machine code would crash the process, rather than raise."""
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self.function, self.options, self.name = function, options, function.__name__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if path := self._path(signature, context.codegen()):
+            with contextlib.suppress(OSError):
+                content = path.read_bytes()
+                if content[:32] == hashlib.sha256(content[32:]).digest():
+                    rtsys.initialize(context)  # All that loading needs. A full refresh imports the compiler and SciPy.
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(content[32:]))
+        for listener in on_compile:
+            listener()
         context.refresh()
-        try:
-            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
-        except (OSError, pickle.UnpicklingError, EOFError):
-            for listener in on_compile:
-                listener()
-            return None
-        return compiler.CompileResult._rebuild(context, *stored)
+        if self.function.__closure__:
+            # Numba tells closures' symbols apart by a count, which two processes that fill the cache may share.
+            self.function.__qualname__ = f"{self.name}_{os.urandom(8).hex()}"
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:
+        path = self._path(signature, result.codegen)
+        if not path or result.library.has_dynamic_globals:
             return
+        *parts, environments = result._reduce()
+        # Loading an environment imports its module. Numba's own are slow to import, and are not read while empty.
+        needed = [each for each in environments if each.consts or not each.globals["__name__"].startswith("numba.")]
+        stored = serialize.dumps((*parts, needed))
         with contextlib.suppress(OSError):  # With nowhere to write, each process compiles for itself.
             FOLDER.mkdir(parents=True, exist_ok=True, mode=0o700)
             with tempfile.NamedTemporaryFile(dir=FOLDER, delete=False) as file:
-                file.write(serialize.dumps(result._reduce()))
-            os.replace(file.name, self._path(signature, result.codegen))
+                file.write(hashlib.sha256(stored).digest() + stored)
+            os.replace(file.name, path)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        made_from = (*_origins(self.function), signature, codegen.magic_tuple(), numba.__version__, sys.version)
-        return FOLDER / f"{self.function.__name__}-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:24]}"
-
-
-def _origins(function: Any) -> Iterator[str]:
-    """What tells this function from any other: its name, the source that it can reach, and what it closes over."""
-    yield f"{function.__module__}.{function.__qualname__}:{_source_digest(function.__module__)}"
-    for cell in function.__closure__ or ():
-        value = cell.cell_contents
-        yield from _origins(value.py_func) if hasattr(value, "py_func") else [repr(value)]
-
-
-@functools.cache
-def _source_digest(name: str) -> str:
-    """A digest of a module's source and constants, and of the modules whose kernels it imports."""
-    module = sys.modules[name]
-    digest = hashlib.sha256(Path(cast(str, module.__file__)).read_bytes())
-    for key, value in list(vars(module).items()):
-        if isinstance(value, int | float) and key.isupper():
-            digest.update(repr(value).encode())
-        elif (home := _kernel_home(value)) not in (None, name):
-            digest.update(_source_digest(home).encode())
-    return digest.hexdigest()
-
-
-def _kernel_home(value: Any) -> str | None:
-    if isinstance(value, ModuleType):
-        home = value.__name__ if not hasattr(value, "__path__") else ""
-    elif value is kernel or isinstance(value, numba.core.dispatcher.Dispatcher | numba.core.extending._Intrinsic):
-        home = value.__module__
-    else:
-        home = value.__module__ if isinstance(value, type) and issubclass(value, tuple) else ""
-    return home if home.startswith("islands.") else None
+    def _path(self, signature: Any, codegen: Any) -> Path | None:
+        settings = (numba.config.OPT, numba.config.BOUNDSCHECK, numba.config.LOOP_VECTORIZE, codegen.magic_tuple())
+        versions = (FORMAT, numba.__version__, np.__version__, sys.version)
+        try:
+            return FOLDER / f"{self.name}-{origins.digest(self.function, self.options, signature, settings, versions)}"
+        except origins.UnknownOrigin:
+            return None

@@ -1,0 +1,141 @@
+"""The kernel cache, seen from fresh processes."""
+
+import importlib
+import os
+import platform
+import subprocess
+import sys
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import pytest
+
+from islands import jit, origins
+
+CALLEE = """
+import numpy as np
+from islands.jit import kernel
+STEP, TABLE = 1, np.array([0])
+
+@kernel
+def step(x):
+    return x + STEP + TABLE[np.argmin(TABLE)]
+"""
+CALLER = """
+import callee
+from islands.jit import kernel
+
+@kernel
+def twice(x):
+    return 2 * callee.step(x)
+
+def scaled(factor):
+    return kernel(lambda x: x * factor)
+"""
+MAIN = """
+import sys, caller
+from islands import jit
+compiled = []
+jit.on_compile.append(lambda: compiled.append(1))
+print({call}, len(compiled), "scipy.linalg" in sys.modules)
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    (folder / "callee.py").write_text(CALLEE)
+    (folder / "caller.py").write_text(CALLER)
+    return folder
+
+
+def run(project, call="caller.twice(1)", **variables):
+    """What the call gave, how many kernels were compiled, and whether the compiler's imports were loaded."""
+    variables = os.environ | {"ISLANDS_CACHE": str(project.parent / "cache")} | variables
+    command = [sys.executable, "-B", "-c", MAIN.format(call=call)]
+    return subprocess.run(
+        command, cwd=project, env=variables, check=True, capture_output=True, text=True
+    ).stdout.split()
+
+
+def test_a_read_only_install_loads_from_the_cache_and_survives_damage_and_edits(project):
+    project.chmod(0o555)
+    assert run(project)[:2] == ["4", "2"]
+    assert run(project) == ["4", "0", "False"]
+    assert sorted(path.name for path in project.iterdir()) == ["callee.py", "caller.py"]
+    project.chmod(0o755)
+
+    [step], [twice] = (list((project.parent / "cache/kernels").glob(f"{name}-*")) for name in ("step", "twice"))
+    step.write_bytes(b"")
+    content = bytearray(twice.read_bytes())
+    content[500] ^= 0xFF
+    twice.write_bytes(content)
+    assert run(project)[:2] == ["4", "2"]
+    assert run(project)[:2] == ["4", "0"]
+
+    (project / "callee.py").write_text(CALLEE.replace("x + STEP", "x - STEP"))
+    assert run(project)[:2] == ["0", "2"]
+
+
+def test_with_nowhere_to_write_kernels_still_run(project):
+    assert run(project, ISLANDS_CACHE=str(project / "callee.py" / "cache"))[:2] == ["4", "2"]
+
+
+def test_closures_that_two_processes_cached_stay_apart_in_a_third(project):
+    run(project, "caller.scaled(2)(1)")
+    run(project, "caller.scaled(3)(1)")
+    assert run(project, "caller.scaled(2)(1), caller.scaled(3)(1)")[:3] == ["2", "3", "0"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("= 1,", "= 2,", False),
+        ("[0])", "[5])", False),
+        ("@kernel", "@kernel(reorder=True)", False),
+        ("@kernel", "UNUSED = 3\n# A comment.\n@kernel", True),
+    ],
+)
+def test_the_digest_follows_what_a_callee_is_made_from(project, monkeypatch, old, new, same):
+    monkeypatch.syspath_prepend(project)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    digests = []
+    for source in (CALLEE, CALLEE.replace(old, new)):
+        (project / "callee.py").write_text(source)
+        digests.append(origins.digest(importlib.import_module("caller").twice.py_func))
+        del sys.modules["caller"], sys.modules["callee"]
+    assert (digests[0] == digests[1]) == same
+
+
+def test_the_digest_tells_the_order_of_a_states_fields():
+    states = [NamedTuple("State", [(name, float) for name in names])(1.0, 2.0) for names in ("ab", "ba")]
+    assert len({origins.digest(lambda state: state.a, numba.typeof(state)) for state in states}) == 2
+
+
+def test_a_scripts_own_kernel_runs_and_is_not_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "FOLDER", tmp_path)
+    script = {"__name__": "__main__"}
+    exec("def first(x): return x[0]", script)
+    assert jit.kernel(script["first"])(np.array([7.0])) == 7
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="compiles for an Intel CPU")
+def test_kernels_use_wide_vectors_and_the_users_functions_are_left_alone(project):
+    (project / "caller.py").write_text("""
+import numba
+from islands.jit import kernel
+
+def double(x):
+    for j in range(len(x)):
+        x[j] *= 2
+
+def is_wide(compiled):
+    compiled.compile("(float64[::1],)")
+    return "zmm" in compiled.inspect_asm(compiled.signatures[0])
+
+ours, theirs = is_wide(kernel(double)), is_wide(numba.njit(double))
+""")
+    intel = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": ""}
+    assert run(project, "caller.ours, caller.theirs", **intel)[:2] == ["True", "False"]
