@@ -1,7 +1,10 @@
 """Islands: a distributed island-model optimiser. Each public name loads on first use, so importing is quick."""
 
+import sys
 from importlib import import_module
 from typing import Any
+
+from islands import namesakes
 
 __version__ = "0.1.0"
 
@@ -21,6 +24,9 @@ _PACKAGES = ["neural", "problems", "study"]
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 __all__ = sorted(_HOME_OF)
+
+if sys.argv[:1] != ["-m"]:  # `python -m islands` has yet to put its path in order.
+    namesakes.check_unshadowed("topologies")
 
 
 def __getattr__(name: str) -> Any:

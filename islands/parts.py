@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from islands import namesakes
 from islands.errors import InputError, check_name
 
 
@@ -105,6 +106,7 @@ def _load_file(path: Path) -> Any:
         name = f"{name.replace('.', '_')}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
     if name in sys.modules:
         return sys.modules[name]
+    namesakes.check_imports(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # It may import the files beside it.
     spec: Any = importlib.util.spec_from_file_location(name, path)

@@ -18,7 +18,9 @@ def read(path: str | os.PathLike[str], keys: Collection[str] = ()) -> dict[str, 
     """The file's table. It may hold the settings, whose paths are taken from the file's folder, and `keys`."""
     table = load(path)
     try:
-        return anchored(checked(table, [*keys, *FIELDS]), Path(path).parent)
+        table = checked(table, known := [*keys, *FIELDS])
+        _check_placed(table, known)
+        return anchored(table, Path(path).parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -36,7 +38,7 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = f": {text.splitlines()[int(place[1]) - 1].strip()[:80]!r}" if place else ""
+        line = " in " + repr(text.split("\n")[int(place[1]) - 1].strip()[:80]) if place else ""
         raise InputError(f"{path} is not valid TOML: {error}{line}") from None
 
 
@@ -48,6 +50,17 @@ def checked(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
     for key in respelt:
         check_name("key", key, known)
     return respelt
+
+
+def _check_placed(table: Mapping[str, Any], known: Collection[str]) -> None:
+    """A setting typed at the end of a file lands in whichever [table] came last."""
+    for heading in table.keys() & {"bounds", "topology", "migration", "resources"}:
+        inner = table[heading]
+        if isinstance(inner, dict) and ":" not in str(inner.get("name")):
+            for key, value in inner.items():
+                a_variable = heading == "bounds" and (isinstance(value, list | dict) or re.search("[:,]", str(value)))
+                if key.replace("-", "_") in known and key not in table and not a_variable:
+                    raise InputError(f"{key} is inside [{heading}]: set it above the file's first [table]")
 
 
 def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -71,6 +84,10 @@ def references_from(value: Any, folder: Path) -> Any:
     if isinstance(value, str) and (match := _REFERENCE.fullmatch(value)):
         return located(match["file"], folder) + match["rest"]
     return value
+
+
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text))
 
 
 def located(path: str, folder: Path) -> str:

@@ -1,5 +1,6 @@
 """The `islands` command. Each of its commands is a file here, with `add_arguments(parser)` and `run(options)`."""
 
+import os
 import sys
 from collections.abc import Collection, Sequence
 from importlib import import_module
@@ -11,12 +12,16 @@ from islands.errors import check_name
 
 COMMANDS = {
     "run": "search for the best of a built-in problem, your function or a TOML file",
+    "resume": "go on with the run in a folder",
+    "topologies": "list the graphs and their measures",
+    "completion": "print a script for completion in a shell",
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     try:
         if not words[0].startswith("-"):
             check_name("command", words[0], COMMANDS)

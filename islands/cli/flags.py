@@ -16,7 +16,7 @@ def add_settings(parser: argparse.ArgumentParser, leave_out: Collection[str] = (
     group = parser.add_argument_group("settings")
     for name, field in FIELDS.items():
         if name not in leave_out:
-            text = field.metadata["help"].replace("%", "%%")
+            text = HELP.get(name, field.metadata["help"]).replace("%", "%%")
             form = FORMS[field.metadata["kind"]]
             group.add_argument(flag_of(name), dest=name, default=argparse.SUPPRESS, help=text, **form)
 
@@ -82,3 +82,14 @@ FORMS: Mapping[str, dict[str, Any]] = {
     "part": {"metavar": "NAME"},
     "parts": {"action": "append", "metavar": "NAME"},
 }
+
+HELP = {
+    "args": "further arguments of the objective, such as 3,data.csv",
+    "x0": "a starting point, such as 1,2,3 or rate=0.1,layers=2",
+    "constraints": "a function g(x) <= 0, an Equality or a SciPy constraint; repeat it for more",
+    "algorithm": "a preset, a recipe such as 'PSO(population=50)', or file.py:Name; repeat it for one an island",
+    "topology": "the graph that migrants follow: a name, 'ring(k=2)' or file.py:Name",
+    "migration": "when, who and how many migrate, such as interval=20,size=2, or file.py:Name",
+    "resources": "what each worker holds, such as CPU=2,GPU=1",
+}
+"""Where a flag is written otherwise than its keyword."""
