@@ -1,0 +1,66 @@
+"""One run's problem: it counts evaluations, keeps the best, and ends the run at the budget or the final target."""
+
+from typing import Any, NamedTuple
+
+import ioh
+import numpy as np
+
+import islands
+
+TARGETS = np.logspace(2, -8, 51)
+
+
+class Over(Exception):
+    """The run has used its budget, or has reached the final target."""
+
+
+class Task(NamedTuple):
+    """`function` is a BBOB number or a built-in problem's name. The first `integers` variables are whole numbers."""
+
+    function: int | str
+    instance: int
+    dim: int
+    budget: int
+    integers: int = 0
+
+    @property
+    def seed(self) -> int:
+        return 100 * self.instance + (self.function if isinstance(self.function, int) else 0)
+
+
+class Trial:
+    """`gap` is how far the best value within the budget lies above the optimum."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.spent, self.gap = task, 0, np.inf
+        if isinstance(task.function, int):
+            self.problem: Any = ioh.get_problem(task.function, task.instance, task.dim)
+            self.optimum, self.bounds = self.problem.optimum.y, [(-5.0, 5.0)] * task.dim
+        else:
+            self.problem = islands.problems.get(task.function, task.dim, shift=task.instance)
+            self.optimum, self.bounds = self.problem.optimum, list(self.problem.bounds)
+        self.low, self.high = np.array(self.bounds).T
+
+    @property
+    def is_over(self) -> bool:
+        return self.spent >= self.task.budget or self.gap <= TARGETS[-1]
+
+    def one(self, x: Any) -> float:
+        value = self.problem(x)
+        self._count(1, value)
+        return value
+
+    def many(self, rows: Any) -> np.ndarray:
+        values = np.asarray(self.problem(np.asarray(rows)[: self.task.budget - self.spent]))
+        self._count(len(values), values.min())
+        return values
+
+    def _count(self, n: int, value: float) -> None:
+        self.spent, self.gap = self.spent + n, min(self.gap, value - self.optimum)
+        if self.is_over:
+            raise Over
+
+
+def share(gaps: Any) -> np.ndarray:
+    """The share of the 51 targets that each gap reaches."""
+    return (np.asarray(gaps)[..., None] <= TARGETS).mean(axis=-1)
