@@ -18,12 +18,12 @@ from typing import Any, TypeVar, overload
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, compiler_machinery, lowering, serialize, typed_passes
+from numba.core import caching, compiler, serialize
 from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
 from numba.core.sigutils import normalize_signature
 
-from islands import origins
+from islands import origins, vectors
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,27 +37,32 @@ on_compile: list[Callable[[], None]] = []
 @overload
 def kernel(function: F, /) -> F: ...
 @overload
-def kernel(*, allocates: bool = True, reorder: bool = False, inline: bool = False) -> Callable[[F], F]: ...
-def kernel(function: Any = None, /, *, allocates: bool = True, reorder: bool = False, inline: bool = False) -> Any:
+def kernel(
+    *, allocates: bool = True, reorder: bool = False, inline: bool = False, short: bool = False
+) -> Callable[[F], F]: ...
+def kernel(
+    function: Any = None, /, *, allocates: bool = True, reorder: bool = False, inline: bool = False, short: bool = False
+) -> Any:
     """Compile on first use, and cache. NaN and infinity keep their meaning, and division by zero gives them.
 
     allocates=False promises that no array is made or returned, and drops reference counting.
     reorder=True lets sums be regrouped, so that they vectorise. Keep it to loops that only read: a loop that also
     writes picks its scalar or vector form by memory address, and its last bits would vary between processes.
+    short=True masks a loop's last vector, in place of a scalar tail. It suits loops of tens of steps that only read.
     """
     if function is None:
-        return functools.partial(kernel, allocates=allocates, reorder=reorder, inline=inline)
+        return functools.partial(kernel, allocates=allocates, reorder=reorder, inline=inline, short=short)
     options = _options(reorder) | {"_nrt": allocates, "forceinline": inline, "nogil": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit(function, pipeline_class=_Compiler, **options)
+    compiled = numba.njit(function, pipeline_class=vectors.Masked if short else vectors.Wide, **options)
     if not numba.config.DISABLE_JIT:
-        compiled._cache = _Cache(function, options)
+        compiled._cache = _Cache(function, options | {"short": short})
     return compiled
 
 
 def c_function(function: Callable[..., Any], signature: Any) -> CFunc:
     """Compile now, and cache, a function that kernels call by its address."""
     options = _options(reorder=False)
-    compiled = CFunc(function, normalize_signature(signature), {}, options, _Compiler)
+    compiled = CFunc(function, normalize_signature(signature), {}, options, vectors.Wide)
     compiled._cache = _Cache(function, options)
     compiled.compile()
     return compiled
@@ -65,27 +70,6 @@ def c_function(function: Callable[..., Any], signature: Any) -> CFunc:
 
 def _options(reorder: bool) -> dict[str, Any]:
     return {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"} if reorder else {"contract"}}
-
-
-class _WideLower(lowering.Lower):
-    """LLVM keeps to 256 bits on Intel CPUs that have 512. Asking a function at a time leaves the user's own alone."""
-
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        set.add(self.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's `add` knows no such attribute.
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _WideLowering(typed_passes.NativeLowering):
-    _name, lowering_class = "islands_wide_lowering", _WideLower
-
-
-class _Compiler(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        [steps] = super().define_pipelines()
-        steps.passes = [(_WideLowering if step is typed_passes.NativeLowering else step, n) for step, n in steps.passes]
-        steps.finalize()
-        return [steps]
 
 
 class _Cache(caching.NullCache):

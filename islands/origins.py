@@ -45,7 +45,7 @@ def _walk(value: Any, names: list[str], seen: list[Any]) -> Iterator[Any]:
             yield from _walk(_named(vars(value), names), names, [*seen, value])
     elif isinstance(value, numba.core.dispatcher.Dispatcher):
         yield from _of_function(value.py_func, seen)
-        yield from _walk([value.targetoptions, value.locals], names, seen)
+        yield from _walk([getattr(value._cache, "options", value.targetoptions), value.locals], names, seen)
     elif isinstance(value, numba.types.Type | numba.core.typing.Signature) or not callable(value):
         yield repr(value)
     elif _is_library(home := getattr(value, "__module__", None) or "numpy"):

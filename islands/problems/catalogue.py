@@ -1,6 +1,7 @@
 """The built-in problems by name, with their bounds and optima, shifted and rotated by seed."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,23 +11,41 @@ import numpy as np
 from islands.errors import InputError, check_count, check_name
 from islands.jit import c_function
 from islands.problem.compiled import SIGNATURE, Compiled, evaluate
-from islands.problems import functions
+from islands.problems import functions, rotation
+
+MOST_VARIABLES = 10_000_000
 
 
 class Entry(NamedTuple):
     function: Any
     low: float
     high: float
-    best_at: float
+    best_at: float = 0.0
+    weights: Callable[[np.ndarray], np.ndarray] = np.ones_like
+    """Each variable's constant in the formula, given their numbers from 1."""
+    least: float = 0.0
+    """Each variable's share of the optimum."""
+    min_dim: int = 1
 
 
 CATALOGUE = {
-    "sphere": Entry(functions.sphere, -5.12, 5.12, 0),
-    "rosenbrock": Entry(functions.rosenbrock, -5, 10, 1),
-    "rastrigin": Entry(functions.rastrigin, -5.12, 5.12, 0),
-    "ackley": Entry(functions.ackley, -32.768, 32.768, 0),
-    "griewank": Entry(functions.griewank, -600, 600, 0),
-    "schwefel": Entry(functions.schwefel, -500, 500, 420.9687463599821),
+    "sphere": Entry(functions.sphere, -5.12, 5.12),
+    "rosenbrock": Entry(functions.rosenbrock, -5, 10, best_at=1, min_dim=2),
+    "rastrigin": Entry(functions.rastrigin, -5.12, 5.12),
+    "ackley": Entry(functions.ackley, -32.768, 32.768),
+    "griewank": Entry(functions.griewank, -600, 600, weights=lambda i: 1 / (2 * np.pi * np.sqrt(i))),
+    "schwefel": Entry(functions.schwefel, -500, 500, best_at=functions.SCHWEFEL_AT),
+    "ellipsoid": Entry(functions.weighted_sphere, -100, 100, weights=lambda i: np.logspace(0, 6, len(i))),
+    "bent_cigar": Entry(functions.weighted_sphere, -100, 100, weights=lambda i: np.where(i == 1, 1, 1e6)),
+    "discus": Entry(functions.weighted_sphere, -100, 100, weights=lambda i: np.where(i == 1, 1e6, 1)),
+    "quadric": Entry(functions.quadric, -100, 100),
+    "zakharov": Entry(functions.zakharov, -5, 10, weights=lambda i: i / 2),
+    "step": Entry(functions.step, -100, 100),
+    "levy": Entry(functions.levy, -10, 10, best_at=1),
+    "styblinski_tang": Entry(functions.styblinski_tang, -5, 5, best_at=functions.TANG_AT, least=functions.TANG_LEAST),
+    "salomon": Entry(functions.salomon, -100, 100),
+    "schaffer": Entry(functions.schaffer, -100, 100, min_dim=2),
+    "lunacek": Entry(functions.lunacek, -5.12, 5.12, best_at=2.5, min_dim=2),
 }
 
 
@@ -39,67 +58,76 @@ class Problem:
     shift: int | None = None
     rotate: int | None = None
 
-    optimum = 0.0
-
     @property
     def bounds(self) -> list[tuple[float, float]]:
         return [CATALOGUE[self.name][1:3]] * self.dim
 
     @property
+    def optimum(self) -> float:
+        return CATALOGUE[self.name].least * self.dim
+
+    @property
     def x_optimum(self) -> np.ndarray:
-        _, low, high, best_at = CATALOGUE[self.name]
+        entry = CATALOGUE[self.name]
         if self.shift is None:
-            return np.full(self.dim, float(best_at))
-        return low + (high - low) * np.random.default_rng([0, self.shift]).uniform(0.1, 0.9, self.dim)
+            return np.full(self.dim, float(entry.best_at))
+        return entry.low + (entry.high - entry.low) * _random(0, self.shift).uniform(0.1, 0.9, self.dim)
 
     def __call__(self, x: Any) -> Any:
-        rows = np.array(x, dtype=float, order="C", ndmin=2)
-        if rows.shape[1:] != (self.dim,):
+        rows = np.ascontiguousarray(x, dtype=float)
+        if rows.ndim > 2 or rows.shape[-1] != self.dim:
             raise InputError(f"{self.name} takes {self.dim} variables, not an array of shape {np.shape(x)}")
-        values = np.empty(len(rows))
-        evaluate(*self.compiled_objective(), rows, len(rows), values)
-        return values if np.ndim(x) == 2 else float(values[0])
+        values = np.empty(rows.size // self.dim)
+        evaluate(*self.compiled_objective(), rows.reshape(-1, self.dim), len(values), values)
+        return values if rows.ndim == 2 else float(values[0])
 
     def compiled_objective(self) -> Compiled:
-        return Compiled(_c_function(self.name).address, self._data)
-
-    @functools.cached_property
-    def _data(self) -> np.ndarray:
-        header = [self.shift is not None or self.rotate is not None, self.rotate is not None]
-        rotation = np.empty(0)
-        if self.rotate is not None:
-            rotation, _ = np.linalg.qr(np.random.default_rng([1, self.rotate]).normal(size=(self.dim, self.dim)))
-        return np.concatenate([header, [CATALOGUE[self.name].best_at], self.x_optimum, rotation.ravel()])
+        return _compiled(self)
 
 
 def get(name: str, dim: int, shift: int | None = None, rotate: int | None = None) -> Problem:
     """A built-in problem. `shift` and `rotate` are seeds for moving its optimum and for turning its axes about it."""
     check_name("problem", name, CATALOGUE)
+    if (dim := check_count(f"dim of {name}", dim, CATALOGUE[name].min_dim)) > MOST_VARIABLES:
+        raise InputError(f"dim is {dim:,}, but the limit is {MOST_VARIABLES:,}")
     seeds = [
         None if seed is None else check_count(what, seed, 0) for what, seed in (("shift", shift), ("rotate", rotate))
     ]
-    return Problem(name, check_count("dim", dim), *seeds)
+    return Problem(name, dim, *seeds)
+
+
+def _random(purpose: int, seed: int) -> np.random.RandomState:
+    """NumPy has frozen this class's draws, so a seed names the same problem in every release."""
+    return np.random.RandomState(np.random.PCG64([purpose, seed]))
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(problem: Problem) -> Compiled:
+    entry, dim = CATALOGUE[problem.name], problem.dim
+    drawn = np.empty(0) if problem.rotate is None else rotation.draw(_random(1, problem.rotate), dim)
+    vectors = [problem.x_optimum, entry.weights(np.arange(1.0, dim + 1)), np.zeros(dim)]
+    data = np.concatenate([*vectors, [problem.optimum, len(drawn)], drawn])
+    return Compiled(_c_function(entry.function, problem.rotate is not None).address, data)
 
 
 @functools.cache
-def _c_function(name: str) -> Any:
-    function = CATALOGUE[name].function
-
+def _c_function(function: Any, rotated: bool) -> Any:
     def score(candidates: Any, n: int, dim: int, data: Any, values: Any) -> int:
-        rows, moved = numba.carray(candidates, (n, dim)), np.empty(dim)
+        rows, vectors = numba.carray(candidates, (n, dim)), numba.carray(data, (3, dim))
+        at, weights, optimum = vectors[0], vectors[1], data[3 * dim]
         for row in range(n):
-            if not data[0]:
-                values[row] = function(rows[row])
-                continue
-            moved[:] = data[2]
-            for i in range(dim):
-                offset = rows[row, i] - data[3 + i]
-                if data[1]:
-                    for j in range(dim):
-                        moved[j] += offset * data[3 + dim + i * dim + j]
-                else:
-                    moved[i] += offset
-            values[row] = function(moved)
+            values[row] = optimum + function(rows[row], at, weights)
         return 0
 
-    return c_function(score, SIGNATURE)
+    def score_rotated(candidates: Any, n: int, dim: int, data: Any, values: Any) -> int:
+        rows, vectors = numba.carray(candidates, (n, dim)), numba.carray(data, (3, dim))
+        at, weights, origin, optimum = vectors[0], vectors[1], vectors[2], data[3 * dim]
+        drawn = numba.carray(data, 3 * dim + 2 + int(data[3 * dim + 1]))[3 * dim + 2 :]
+        turned = np.empty((16, dim))
+        for start in range(0, n, 16):
+            rotation.turn(rows[start : start + 16], at, drawn, turned)
+            for row in range(start, min(start + 16, n)):
+                values[row] = optimum + function(turned[row - start], origin, weights)
+        return 0
+
+    return c_function(score_rotated if rotated else score, SIGNATURE)
