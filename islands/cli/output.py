@@ -5,7 +5,9 @@ import contextlib
 import json
 import os
 import shlex
+import shutil
 import sys
+import textwrap
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -15,7 +17,7 @@ import islands
 from islands.errors import InputError, RunError
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
-MOST_SHOWN = 40
+MOST_SHOWN = 100
 
 
 @contextlib.contextmanager
@@ -92,7 +94,12 @@ def _describe(result: Any) -> str:
     failed = f", {result.n_failures:,} of them failed" if result.n_failures else ""
     rows["evaluations"] = f"{result.nfev:,} in {result.elapsed:.1f} s{failed}"
     rows |= {"ended": result.message, "seed": result.seed} | ({"folder": result.out} if result.out else {})
-    return "\n".join(f"{name:<12}{value}" for name, value in rows.items())
+    lines = [f"{name:<12}{value}" for name, value in rows.items()]
+    if sys.stdout.isatty():
+        wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, subsequent_indent=" " * 12)
+        wrapper.break_long_words = wrapper.break_on_hyphens = False
+        lines = [wrapper.fill(line) for line in lines]
+    return "\n".join(lines)
 
 
 def _listed(values: Any) -> str:

@@ -21,6 +21,11 @@ CHECKPOINT_EVERY = 4.0
 
 
 def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
+    with display.announcing_compiles(settings.progress):
+        return _execute(fun, bounds, sign, settings)
+
+
+def _execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
     if settings.out is None:
         search = Search(fun, bounds, sign, settings)
         return _drive(search, search.start(), None, None)
@@ -62,7 +67,7 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
                     _take_stock(search, host, folder, last=True)
                 raise
             result = _take_stock(search, host, folder, last=True) if folder or search.is_cut_off else search.result()
-        screen.finish(host.pulses, result.epochs)
+        screen.finish(host.pulses, result)
     if signals.caught == signal.SIGTERM:
         raise Terminated(result)
     return result
