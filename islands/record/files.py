@@ -41,6 +41,16 @@ def read_json(path: Path) -> dict[str, Any]:
     return data
 
 
+def read_table(path: Path) -> Any:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return pq.ParquetFile(path, page_checksum_verification=True).read()
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
 @contextlib.contextmanager
 def owning(folder: Path) -> Iterator[None]:
     """Make `folder` and be its only writer. The system frees the lock when its owner dies."""

@@ -109,10 +109,7 @@ class Folder:
     def _read_table(self, name: str) -> Any:
         table = None
         for start, path in self._pieces(name) or [(0, self.path / f"{name}.parquet")]:
-            try:
-                rows = pq.ParquetFile(path, page_checksum_verification=True).read()
-            except (OSError, pa.ArrowException) as error:
-                raise InputError(f"cannot read {path}: {error}") from None
+            rows = files.read_table(path)
             table = rows if table is None else pa.concat_tables([table[:start], rows])
         return table
 

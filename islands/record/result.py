@@ -65,6 +65,12 @@ class Result:
         """All but the tables and the settings, as JSON can hold it."""
         return plain({name: getattr(self, name) for name in SUMMARY})
 
+    def plot(self) -> Any:
+        """A Matplotlib figure of the run's convergence, diversity, spread and traffic. A notebook shows it."""
+        from islands.record.plot import overview
+
+        return overview(self)
+
     def __getstate__(self) -> dict[str, Any]:
         from islands.record.tables import NAMES
 

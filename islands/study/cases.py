@@ -1,0 +1,90 @@
+"""A study's problems: built-in, BBOB, network training or the user's own, each with a label and a target."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from islands import parts, problems, specification
+from islands.errors import InputError, check_count, check_name, check_number, check_switch
+from islands.problems.bbob import BBOB
+
+SETTINGS = ("args", "x0", "batch", "constraints", "max_evals", "on_error", "retries", "setup")
+"""The run settings that belong to a problem."""
+KEYS = ("label", "optimum", "target", "maximize", "bounds", *SETTINGS)
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    fun: Any
+    bounds: Any
+    sign: float
+    optimum: float | None
+    target: float | None
+    """A run succeeds once it is this good. It goes on all the same, so that budgets stay equal."""
+    settings: dict[str, Any]
+
+
+def case_from(spec: Any, precision: float, folder: Path) -> Case:
+    """`spec` is a problem, `name(option=value)`, or a table whose "name" is either, or the user's function."""
+    table = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
+    if "name" not in table:
+        raise InputError(f"the problem {table} needs a 'name'")
+    name = table.pop("name")
+    if isinstance(name, str):
+        name, options = parts.parse(name)
+        table = options | table
+    table = specification.anchored(specification.checked(table, [key.replace("-", "_") for key in table]), folder)
+    options = {key: value for key, value in table.items() if key not in KEYS}
+    fun, label = _objective(name, options, folder)
+    label = str(table.get("label", label))
+
+    sign = -1.0 if check_switch("maximize", table.get("maximize", False)) else 1.0
+    optimum = table.get("optimum", getattr(fun, "optimum", None) if sign > 0 else None)
+    optimum = None if optimum is None else check_number(f"{label}: optimum", optimum)
+    target = table.get("target", None if optimum is None else optimum + sign * precision)
+    target = None if target is None else check_number(f"{label}: target", target)
+    bounds = table.get("bounds", getattr(fun, "bounds", None))
+    if _is_pair(bounds):
+        if "dim" not in table:
+            raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
+        bounds = [tuple(bounds)] * check_count("dim", table["dim"])
+    return Case(label, fun, bounds, sign, optimum, target, {key: table[key] for key in SETTINGS if key in table})
+
+
+def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:
+    if isinstance(name, str) and ":" not in name:
+        check_name("problem", name, [*problems.CATALOGUE, "bbob", "network"])
+        if name == "network":
+            return _network(options, folder)
+        name = parts.construct(BBOB, options) if name == "bbob" else _built_in(name, options)
+    else:
+        for option in options:
+            check_name("problem key", option, [*KEYS, "dim"])
+    if isinstance(name, str):
+        return parts.load(specification.references_from(name, folder)), name.rpartition(":")[2]
+    if isinstance(name, BBOB):
+        return name, f"BBOB f{name.function}{_unless(1, ' i', name.instance)} {name.dim}-D"
+    if isinstance(name, problems.Problem):
+        moved = _unless(None, ", shift ", name.shift) + _unless(None, ", rotation ", name.rotate)
+        return name, f"{name.name} {name.dim}-D{moved}"
+    return name, getattr(name, "__name__", type(name).__name__)
+
+
+def _built_in(name: str, options: dict[str, Any]) -> Any:
+    if "dim" not in options:
+        raise InputError(f"the problem {name!r} needs its number of variables: write {name}(dim=10)")
+    return parts.construct(problems.get, {"name": name} | options)
+
+
+def _network(options: dict[str, Any], folder: Path) -> tuple[Any, str]:
+    raise InputError("network problems are not available")
+
+
+def _unless(usual: Any, prefix: str, value: Any) -> str:
+    return "" if value == usual else f"{prefix}{value}"
+
+
+def _is_pair(bounds: Any) -> bool:
+    return isinstance(bounds, list | tuple) and len(bounds) == 2 and all(isinstance(b, int | float) for b in bounds)

@@ -1,0 +1,78 @@
+"""A study's figures by name, each with its title and the caption that says how to read it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from islands.record.plot import Sheet, styled
+from islands.study.figures import curves, graphs, standings
+
+
+class Entry(NamedTuple):
+    draw: Callable[[Any], Sheet | None]
+    title: str
+    caption: str
+
+
+FIGURES = {
+    "convergence": Entry(
+        curves.convergence,
+        "Convergence",
+        "The median run's best so far. A band holds the middle half of the runs. With more than four settings, only "
+        "the best and the worst have one. The gap is the distance from the optimum's value, and a dotted line marks "
+        "the target.",
+    ),
+    "outcomes": Entry(
+        standings.outcomes,
+        "Where runs ended",
+        "A dot a run, with the median and its 95% bootstrap interval. Where every run reached the target, the panel "
+        "shows the evaluations that this took.",
+    ),
+    "targets": Entry(
+        curves.targets,
+        "Targets reached",
+        "The share of targets reached, over all runs and problems. Each problem has 41, evenly spaced on a log scale "
+        "from a typical first evaluation down to the best that any run found.",
+    ),
+    "ranks": Entry(
+        standings.ranks,
+        "Ranks across problems",
+        "Each setting's mean rank, where 1 is best. Small dots are its ranks on single problems. Where Friedman's "
+        "test finds a difference, each bar spans Nemenyi's critical difference: settings whose bars do not overlap "
+        "differ.",
+    ),
+    "diversity": Entry(
+        curves.diversity,
+        "Diversity within islands",
+        "How far members lie from their island's centre, as a share of the bounds: the median over runs.",
+    ),
+    "separation": Entry(
+        curves.separation,
+        "Diversity between islands",
+        "How far the islands' centres lie from the centre of them all, as a share of the bounds: the median over runs.",
+    ),
+    "traffic": Entry(
+        graphs.traffic,
+        "Graphs and their traffic",
+        "Each link is a wedge that points at its receiver. It is wider where more of its migrants were accepted, and "
+        "darker where more of them beat the receiver's best. A graph that is drawn at random is shown for the first "
+        "seed, and one that changes with every link that it used. A lone swarm shows its neighbourhood.",
+    ),
+    "spread": Entry(
+        graphs.spread,
+        "How a good solution spreads",
+        "Each setting's median run, on the problem where the settings differ most. A dot marks the island that found "
+        "a new best, and pale cells the islands that keep up with it.",
+    ),
+    "structure": Entry(
+        standings.structure,
+        "Rank and the graph's shape",
+        "Takeover is the number of epochs until every island is as good as the best one was. Graphs that are "
+        "disconnected, or that change, have no path length.",
+    ),
+}
+
+
+def draw(name: str, results: Any) -> Sheet | None:
+    """None where the study has nothing to show in that figure."""
+    with styled():
+        return FIGURES[name].draw(results) if results.analysis.cells else None

@@ -1,0 +1,136 @@
+"""A study's findings, and what must be borne in mind about them, in plain sentences."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from islands.record.course import columns_of, course_of, held_by_epoch, links_of, sign_of
+from islands.study.statistics import FEWEST_FOR_INTERVAL, FEWEST_PROBLEMS, Analysis
+
+MOST_NAMED = 4
+ELITES = (
+    "The coordinator's exchange of elites was on{where}. Elites bypass the migration graph, which blurs the "
+    "differences between topologies: set exchange = false to study the graph alone."
+)
+
+
+def findings(analysis: Analysis) -> list[str]:
+    """The verdict, a sentence or two a problem, and then why."""
+    if not analysis.cells:
+        return ["No run has finished, so nothing was found."]
+    return [_verdict(analysis), *(_on(analysis, problem) for problem in analysis.cells), *_why(analysis)]
+
+
+def cautions(analysis: Analysis, runs: Any, planned: int) -> list[str]:
+    notes = []
+    if len(runs) < planned:
+        notes.append(f"The study is unfinished: it has {len(runs):,} of its {planned:,} runs. Run it again to go on.")
+    if failed := runs.filter(runs["failure"].is_valid()).to_pylist():
+        (problem, setting), count = Counter((run["problem"], run["setting"]) for run in failed).most_common(1)[0]
+        first = next(run for run in failed if (run["problem"], run["setting"]) == (problem, setting))
+        notes.append(
+            f"{len(failed):,} of {len(runs):,} runs failed, and the statistics leave them out. {count:,} of them "
+            f"had {setting} on {problem}, where seed {first['seed']} gave: {first['failure']}"
+        )
+    if infeasible := int((analysis.runs["violation"] > 0).sum()):
+        notes.append(f"{infeasible:,} runs found no feasible point. They rank last, by their violation.")
+    if with_elites := list(dict.fromkeys(analysis.runs["setting"][analysis.runs["elites"].astype(bool)])):
+        everywhere = len(with_elites) == len(analysis.settings)
+        notes.append(ELITES.format(where="" if everywhere else f" for {_listed(with_elites)}"))
+    if any(row["runs"] < FEWEST_FOR_INTERVAL for row in analysis.summary):
+        notes.append(f"Medians of fewer than {FEWEST_FOR_INTERVAL} runs have no interval: none would be a 95% one.")
+    return notes
+
+
+def of_run(result: Any) -> tuple[list[str], list[str]]:
+    """The findings and the cautions for a single run."""
+    sign, history, plan = sign_of(result), columns_of(result.history), result.run["plan"]
+    course = course_of(history, columns_of(result.improvements), sign)
+    ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:.1f} s: {result.message}."
+    found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
+    if len(course.epoch):
+        found.append(f"Island {course.island[-1]} found it, in epoch {course.epoch[-1]}, at evaluation {course.evaluation[-1]:,}.")
+    links = links_of(result.migrations, held_by_epoch(history, sign), sign)
+    if sent := int(links["sent"].sum()):
+        accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
+        found.append(f"Of {sent:,} arrivals, {accepted:.0%} were accepted, and {improved:.0%} beat their island's best.")
+    notes = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
+    return found, [*notes, ELITES.format(where="")] if plan["exchange"] else notes
+
+
+def _verdict(analysis: Analysis) -> str:
+    friedman = analysis.friedman
+    if not analysis.pairs:
+        return "Only one setting has runs, so nothing is compared."
+    if not analysis.found_difference:
+        if needed := analysis.seeds_needed:
+            return f"No difference found, and none could be: these comparisons need at least {needed} seeds."
+        return "No difference found between the settings. More seeds or problems could still show a small one."
+    if friedman.significant and friedman.critical_difference:
+        best = min(friedman.ranks.values())
+        leaders = [setting for setting, rank in friedman.ranks.items() if rank == best]
+        behind = [setting for setting, rank in friedman.ranks.items() if rank - best > friedman.critical_difference]
+        clear = f"That is clearly ahead of {_listed(behind)}." if behind else "No two ranks are clearly apart."
+        return (
+            f"Across {friedman.problems} problems, {_listed(leaders)} ranked best, with a mean rank of {best:.1f} "
+            f"among {len(friedman.ranks)} settings (Friedman p = {friedman.p:.2g}). {clear}"
+        )
+    count = len({row["problem"] for row in analysis.pairs if row["better"] is not None})
+    if len(analysis.cells) == 1:
+        return "The settings differ."
+    differ = f"The settings differ on {count} of {len(analysis.cells)} problems"
+    if friedman.p is None:
+        return f"{differ}. A test of ranks across problems needs at least {FEWEST_PROBLEMS} with runs of every setting."
+    return f"{differ}, but none was found to be best across them (Friedman p = {friedman.p:.2g})."
+
+
+def _on(analysis: Analysis, problem: str) -> str:
+    rows = {row["setting"]: row for row in analysis.summary if row["problem"] == problem}
+    leader, *others = analysis.standings(problem)
+    if not others:
+        return f"On {problem}, {leader} {_outcome(rows[leader])}."
+    all_reached = all(row["success_rate"] == 1 for row in rows.values())
+    opening = f"On {problem}, every run reached the target, and" if all_reached else f"On {problem},"
+    beaten = analysis.beaten(problem, leader)
+    if not beaten:
+        for setting in others:
+            if losers := analysis.beaten(problem, setting):
+                return f"{opening} {setting} beat {_listed(losers)}, but no setting led clearly."
+        return f"{opening} no difference was found{' in how soon' if all_reached else ''}."
+    level = [setting for setting in others if setting not in beaten]
+    if not level:
+        verdict = "It beat every other setting." if len(others) > 1 else f"It beat {others[0]}."
+    elif len(level) <= len(beaten):
+        verdict = f"It beat all but {_listed(level)}."
+    else:
+        verdict = f"It beat only {_listed(beaten)}."
+    did = "was fastest" if all_reached else "did best"
+    last = f"Last came {others[-1]}, which {_outcome(rows[others[-1]])}."
+    return f"{opening} {leader} {did}: it {_outcome(rows[leader])}. {verdict} {last}"
+
+
+def _outcome(row: dict[str, Any]) -> str:
+    if row["success_rate"] == 1:
+        return f"needed {row['ert']:,.0f} evaluations on average"
+    if (row["success_rate"] or 0) >= 0.5:
+        return f"reached the target in {row['success_rate']:.0%} of runs"
+    if row["median"] is None:
+        return "mostly found no feasible point"
+    return f"ended at a median {row['measure']} of {row['median']:.4g}"
+
+
+def _why(analysis: Analysis) -> Iterator[str]:
+    timed = sorted((row["takeover"], row["setting"]) for row in analysis.measures if row["takeover"] is not None)
+    finite = [pair for pair in timed if math.isfinite(pair[0])]
+    if finite and finite[0][0] < timed[-1][0]:
+        spans = dict.fromkeys(f"{epochs:g} with {setting}" for epochs, setting in (finite[0], finite[-1]))
+        never = [setting for _, setting in timed[len(finite) :]]
+        rest = f" With {_listed(never)}, they mostly never did." if never else ""
+        yield f"Epochs until all islands caught up with the best one: {' to '.join(spans)}.{rest}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = list(names) if len(names) <= MOST_NAMED + 1 else [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
+    comma = "; " if any("," in name for name in shown) else ", "
+    return f"{comma.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]

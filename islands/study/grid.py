@@ -1,0 +1,148 @@
+"""The settings that a study compares: every combination of its factors' levels, each with a label."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from islands import parts, specification
+from islands.algorithms.presets import PRESETS
+from islands.errors import InputError, check_name
+from islands.settings import FIELDS
+
+MOST_SETTINGS = 1000
+PARTS = {"algorithm": "PSO", "topology": "ring", "migration": "Migration"}
+"""The settings whose options can be set one by one, and what each is when only options are given."""
+SHORTHAND = {"neighbourhood": "algorithm.neighbourhood"}
+REFUSED = {
+    name: reason
+    for reason, names in {
+        "every run gets the same budget, max_evals": ("max_generations", "max_time", "patience", "callback"),
+        "give it with a problem, where it marks success and stops nothing": ("target",),
+        "a study takes seeds": ("seed",),
+        "give it when the study is run, as a flag or a keyword": ("workers", "address", "out", "progress"),
+        "its runs have no workers or folders of their own": ("timeout", "resources", "resume", "allow_changed"),
+        "it keeps improvements only": ("keep_evaluations",),
+    }.items()
+    for name in names
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str
+    levels: dict[str, Any]
+    """Each factor's level, as a number or a label."""
+    keywords: dict[str, Any]
+    """What `minimize` gets."""
+
+
+def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Setting]:
+    """Each of the named `variants` with each combination of the levels in `compare`, on top of `shared`."""
+    factors = [
+        [({"variant": str(name)}, str(name), list(_changes(changes, f"variants.{name}", folder)))]
+        for name, changes in _table(variants, "variants").items()
+    ]
+    factors = [list(itertools.chain(*factors))] if factors else []
+    for key, levels in _changes(compare, "compare", folder):
+        levels = list(levels) if isinstance(levels, range | np.ndarray) else levels
+        if not isinstance(levels, list | tuple) or not levels:
+            raise InputError(f"compare.{key} must be a list of the values to compare, not {levels!r}")
+        factors.append([_level(key, level) for level in levels])
+    if (count := math.prod(map(len, factors))) > MOST_SETTINGS:
+        raise InputError(f"the study compares {count:,} settings, but the limit is {MOST_SETTINGS:,}")
+
+    base = list(_changes(shared, "settings", folder))
+    return [
+        Setting(
+            ", ".join(label for _, label, _ in combination) or "as set",
+            {column: level for levels, _, _ in combination for column, level in levels.items()},
+            _keywords(base + [change for _, _, changes in combination for change in changes]),
+        )
+        for combination in itertools.product(*factors)
+    ]
+
+
+def _table(value: Any, where: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{where} must be a table, not {value!r}")
+    return value
+
+
+def _changes(table: Any, where: str, folder: Path) -> Iterator[tuple[str, Any]]:
+    """Pairs of a key and its value. A key is a setting, or `part.option`."""
+    for spelt, value in _table(table, where).items():
+        key = SHORTHAND.get(spelt, str(spelt).replace("-", "_"))
+        name, dot, _ = key.partition(".")
+        check_name(f"key in {where}", name, PARTS if dot else [*FIELDS, *SHORTHAND])
+        if name in REFUSED:
+            raise InputError(f"{where}: a study cannot set {name}: {REFUSED[name]}")
+        if name == "max_evals" and where != "settings":
+            raise InputError(f"{where}: compared settings get equal budgets, so max_evals belongs in settings")
+        value = specification.anchored({name: value}, folder)[name]
+        if key in PARTS and isinstance(value, Mapping) and not {"name", "edges"} & set(value):
+            yield from ((f"{key}.{option}", item) for option, item in value.items())
+        else:
+            yield key, value
+
+
+def _level(key: str, value: Any) -> tuple[dict[str, Any], str, list[tuple[str, Any]]]:
+    """The level's column and cell, its label, and the change that it makes."""
+    value = value.item() if isinstance(value, np.generic) else value
+    column, word = key.removeprefix("algorithm.").replace(".", "_"), key.rpartition(".")[2]
+    column = f"algorithm_{column}" if column != key and column in FIELDS else column
+    if isinstance(value, int | float):
+        return {column: value}, f"{word} {value}", [(key, value)]
+    label = _name(value)
+    if isinstance(value, Mapping) and "label" in value:
+        label, value = str(value["label"]), {option: item for option, item in value.items() if option != "label"}
+    return {column: label}, label, [(key, value)]
+
+
+def _name(value: Any) -> str:
+    """Short, and the same on every machine."""
+    if isinstance(value, str):
+        return value.rpartition(".py:")[2]
+    if isinstance(value, list | tuple):
+        runs = [(name, len(list(group))) for name, group in itertools.groupby(map(_name, value))]
+        return " + ".join(f"{count} {name}" if count > 1 else name for name, count in runs)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        changed = [field.name for field in dataclasses.fields(value) if getattr(value, field.name) is not field.default]
+        value = {"name": type(value).__name__} | {name: getattr(value, name) for name in changed}
+    if isinstance(value, Mapping):
+        options = ", ".join(f"{key}={_name(item)}" for key, item in value.items() if key not in ("name", "edges"))
+        name = _name(value.get("name", "custom" if "edges" in value else ""))
+        return f"{name}({options})" if name and options else name or options
+    if isinstance(value, int | float | None):
+        return str(value)
+    return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)
+
+
+def _keywords(changes: list[tuple[str, Any]]) -> dict[str, Any]:
+    keywords = {key: value for key, value in changes if "." not in key}
+    for key, value in changes:
+        part, dot, option = key.partition(".")
+        if dot:
+            keywords[part] = _with_option(part, keywords.get(part) or PARTS[part], option, value)
+    return keywords
+
+
+def _with_option(part: str, spec: Any, option: str, value: Any) -> Any:
+    if part == "algorithm" and isinstance(spec, list | tuple):
+        return [_with_option(part, recipe, option, value) for recipe in spec]
+    if part == "algorithm" and isinstance(spec, str) and spec in PRESETS:
+        raise InputError(f"the preset {spec!r} has no option {option!r}: name a recipe, such as PSO or GA")
+    if isinstance(spec, str):
+        name, options = parts.parse(spec)
+        spec = {"name": name} | options
+    if isinstance(spec, Mapping):
+        return {**spec, option: value}
+    if not dataclasses.is_dataclass(spec) or isinstance(spec, type):
+        raise InputError(f"cannot set {part}.{option} on {spec!r}")
+    check_name(f"{type(spec).__name__} option", option, [field.name for field in dataclasses.fields(spec)])
+    return dataclasses.replace(spec, **{option: value})

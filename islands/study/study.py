@@ -1,0 +1,162 @@
+"""A study: which problems, settings and seeds to cross, and the running of whatever is not yet done."""
+
+import contextlib
+import inspect
+import itertools
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from islands import specification
+from islands.archipelago.plan import max_evals_of
+from islands.errors import InputError, check_count, check_number
+from islands.problems import Problem
+from islands.record.description import describe
+from islands.run.search import Search
+from islands.settings import FIELDS, Settings
+from islands.study import running, terminal
+from islands.study.cache import Cache
+from islands.study.cases import case_from
+from islands.study.folder import Folder
+from islands.study.grid import SHORTHAND, cross
+from islands.study.results import Results
+from islands.study.tables import assemble
+from islands.study.trial import Runner, Trial
+
+MOST_RUNS = 1_000_000
+FolderName = str | os.PathLike[str]
+
+
+class Estimate(NamedTuple):
+    runs: int
+    new_runs: int
+    core_seconds: float
+
+
+class Study:
+    """Every problem, with every setting, from every seed.
+
+    `compare` maps a setting, or an option such as "migration.interval", to the values to cross. `variants` maps labels
+    to settings that are not crossed with each other. `settings` holds what all runs share. `seeds` is a count or a
+    list. A run succeeds within `precision` of a known optimum. Files are named from `folder`.
+    """
+
+    def __init__(
+        self,
+        problems: Sequence[Any],
+        compare: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        variants: Mapping[str, Mapping[str, Any]] | None = None,
+        seeds: int | Iterable[int] = 25,
+        precision: float = 1e-8,
+        title: str = "Study",
+        folder: FolderName = ".",
+    ) -> None:
+        if not isinstance(problems, list | tuple) or not problems:
+            raise InputError(f"problems must be a list such as ['sphere(dim=10)'], not {problems!r}")
+        precision, home = check_number("precision", precision, 0), Path(folder).absolute()
+        self.title = str(title)
+        self.cases = [case_from(problem, precision, home) for problem in problems]
+        self.settings = cross(settings or {}, compare or {}, variants or {}, home)
+        self.seeds = _seeds(seeds, len(self.cases) * len(self.settings))
+        _check_distinct("problems", [case.label for case in self.cases], ": give each a label")
+        _check_distinct("settings", [setting.label for setting in self.settings], ": give each a label")
+        self._runner = Runner(self.cases, self.settings)
+        searches = [self._checked(case) for case in range(len(self.cases))]
+        self._budgets = [max_evals_of(search.settings, search.plan.space) or 0 for search in searches]
+        self._work = [
+            budget * (search.plan.space.dim + 10) if isinstance(search.objective.function, Problem) else math.inf
+            for budget, search in zip(self._budgets, searches, strict=True)
+        ]
+
+    @classmethod
+    def read(cls, path: FolderName, **changes: Any) -> "Study":
+        """The study in a TOML file, with `changes` to its keys. Changes to `settings` add to the file's."""
+        table = specification.load(path)
+        keys = [key for key in inspect.signature(cls).parameters if key != "folder"]
+        try:
+            if stray := [key for key in table if key in FIELDS.keys() - {"seed"} or key in SHORTHAND]:
+                raise InputError(f"{stray[0]} belongs under [settings] or [compare]")
+            table = {"problems": None, "title": Path(path).stem} | specification.checked(table, keys)
+            if isinstance(table.get("settings"), dict):
+                changes["settings"] = table["settings"] | changes.get("settings", {})
+            return cls(**table | changes, folder=Path(path).parent)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error.__cause__
+
+    def run(
+        self, out: FolderName | None = None, workers: int = 0, address: str | None = None, progress: bool | None = None
+    ) -> Results:
+        """Do the runs that `out` does not hold yet. The arguments mean what they do for `minimize`.
+
+        Ctrl-C saves the finished runs and their tables, and then raises KeyboardInterrupt.
+        """
+        Settings.of({"out": out, "workers": workers, "address": address, "progress": progress})
+        description, folder = self._describe(), None if out is None else Folder(out)
+        with folder.writing(description) if folder else contextlib.nullcontext():
+            cache = Cache(folder.cache if folder else None, self._runner, self.seeds)
+            records = cache.recall()
+            new = [trial for trial in cache.trials if trial not in records]
+            finished = running.perform(self._runner, new, self._work, workers, address)
+            try:
+                with contextlib.closing(finished), terminal.progress(len(records), len(new), progress) as advance:
+                    for trial, record in finished:
+                        records[trial] = record
+                        cache.add(trial, record)
+                        advance("failure" in record["summary"])
+            finally:
+                cache.save()
+                tables = assemble(self._runner, records)
+                if folder:
+                    folder.save(description, tables)
+        return Results(description, **tables, out=folder.path if folder else None, new_runs=len(new))
+
+    def estimate(self, out: FolderName | None = None) -> Estimate:
+        """How many runs there are, how many `out` lacks, and about how long those take. Nothing is written."""
+        cache = Cache(None if out is None else Folder(out).cache, self._runner, self.seeds)
+        records = cache.recall()
+        new = [trial for trial in cache.trials if trial not in records]
+        return Estimate(len(cache.trials), len(new), running.seconds_for(self._runner, new, self._budgets))
+
+    def _checked(self, index: int) -> Search:
+        """Plan every setting's search of this problem, so that bad input is refused before any run."""
+        case = self.cases[index]
+        for number, setting in enumerate(self.settings):
+            try:
+                settings = Settings.of(self._runner.keywords(Trial(index, number, self.seeds[0])))
+                search = Search(case.fun, case.bounds, case.sign, settings)
+            except InputError as error:
+                raise InputError(f"{case.label} with {setting.label}: {error}") from error.__cause__
+        return search
+
+    def _describe(self) -> dict[str, Any]:
+        problems = [
+            {"label": case.label, "sign": case.sign, "optimum": case.optimum, "target": case.target, "budget": budget}
+            for case, budget in zip(self.cases, self._budgets, strict=True)
+        ]
+        settings = [
+            {"label": setting.label, "keywords": describe({k: v for k, v in setting.keywords.items() if k != "args"})}
+            for setting in self.settings
+        ]
+        return {"title": self.title, "problems": problems, "settings": settings, "seeds": self.seeds}
+
+
+def _seeds(seeds: Any, runs_a_seed: int) -> list[int]:
+    is_listed = isinstance(seeds, Iterable) and not isinstance(seeds, str)
+    listed = seeds if is_listed else range(1, check_count("seeds", seeds) + 1)
+    found = [check_count("a seed", seed, 0) for seed in itertools.islice(listed, MOST_RUNS // runs_a_seed + 1)]
+    if len(found) * runs_a_seed > MOST_RUNS:
+        raise InputError(f"the study has more runs than the limit, {MOST_RUNS:,}")
+    if not found or max(found) >= 2**63:
+        raise InputError("seeds must list at least one seed, each below 2**63")
+    _check_distinct("seeds", found)
+    return found
+
+
+def _check_distinct(what: str, names: list[Any], advice: str = "") -> None:
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} {what} are {'called ' if advice else ''}{name!r}{advice}")
