@@ -13,6 +13,8 @@ from islands.errors import check_name
 COMMANDS = {
     "run": "search for the best of a built-in problem, your function or a TOML file",
     "resume": "go on with the run in a folder",
+    "study": "compare settings over problems and seeds, as a TOML file states",
+    "report": "write an HTML report on a study or a run",
     "topologies": "list the graphs and their measures",
     "completion": "print a script for completion in a shell",
 }

@@ -14,7 +14,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from islands.record.course import Columns, by_epoch, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
+from islands.record.course import (
+    Columns,
+    by_epoch,
+    columns_of,
+    course_of,
+    held_by_epoch,
+    links_of,
+    sign_of,
+    spent_by_epoch,
+)
 
 WIDTH = 10.5  # Inches.
 INK, BLUE, ORANGE = "#2b3440", "#0072b2", "#d55e00"
@@ -63,7 +72,7 @@ def sheet(titles: list[str], most_across: int = 3, height: float = 2.7, extra: f
     down = -(-len(titles) // most_across)
     across = -(-len(titles) // down)
     figure = Sheet(figsize=(WIDTH, down * height + extra), layout="constrained")
-    panels = figure.subplots(down, across, squeeze=False, **sharing).ravel()
+    panels = figure.subplots(down, across, squeeze=False, gridspec_kw={"hspace": 0.2 / height}, **sharing).ravel()
     for panel in panels[len(titles) :]:
         panel.remove()
     for panel, title in zip(panels, titles, strict=False):
@@ -84,24 +93,35 @@ def count_axis(axis: Any) -> None:
 def fit_scale(panel: Any, values: np.ndarray, axis: str = "y") -> None:
     """Logarithmic where the values are positive and span a wide range."""
     finite = values[np.isfinite(values)]
-    if len(finite) and 0 < 30 * finite.min() < finite.max():
+    if len(finite) and 0 < 8 * finite.min() < finite.max():
         panel.set(**{f"{axis}scale": "log"})
         ticks = getattr(panel, f"{axis}axis")
-        ticks.set_major_locator(ticker.LogLocator(numticks=7 if axis == "y" else 5))
-        ticks.set_major_formatter(lambda value, _: f"{value:g}".replace("e-0", "e-").replace("e+0", "e").replace("+", ""))
+        steps = (1, 2, 5) if finite.max() < 100 * finite.min() else (1,)
+        ticks.set_major_locator(ticker.LogLocator(subs=steps, numticks=7 if axis == "y" else 5))
+        ticks.set_major_formatter(_power)
         ticks.set_minor_locator(ticker.NullLocator())
 
 
-def draw_spread(panel: Any, history: Columns, sign: float, most_behind: int | None = None) -> Any:
-    """For each island and epoch, how long ago the best island was as good. Dots mark the finders of a new best."""
-    held = held_by_epoch(history, sign)
-    best, (epochs, n_islands) = held.min(axis=1), held.shape
-    behind = np.arange(epochs)[:, None] + 1 - np.searchsorted(-best, -held, side="right")
-    behind = np.where(held == best[:, None], 0, behind + 1)
-    limit = most_behind or max(1, min(epochs // 2, 2 * n_islands))
+def _power(value: float, _: Any) -> str:
+    if 0.01 <= value < 10_000:
+        return f"{value:g}"
+    digit, exponent = f"{value:.0e}".split("e")
+    return f"{digit}e{int(exponent)}"
+
+
+def epochs_behind(held: np.ndarray) -> np.ndarray:
+    """For each epoch and island, how long ago the best island was first as good. Only the best is 0 behind."""
+    best = held.min(axis=1)
+    return np.where(held == best[:, None], 0, np.maximum(np.arange(len(held))[:, None] - np.searchsorted(-best, -held), 1))
+
+
+def draw_spread(panel: Any, held: np.ndarray, most_behind: float | None = None) -> Any:
+    """A heat map of `epochs_behind`, with a dot on each island that found a new best."""
+    behind = epochs_behind(held)
+    limit = most_behind or max(np.percentile(behind, 95), 1)
     image = panel.imshow(behind.T, aspect="auto", cmap="YlGnBu", vmin=0, vmax=limit, interpolation="none")
-    found = np.flatnonzero(best < np.append(np.inf, best[:-1]))
-    panel.plot(found, held[found].argmin(axis=1), ".", color=ORANGE, markersize=3, rasterized=epochs > MOST_VECTORS)
+    found = np.flatnonzero(np.diff(np.unique(-held.min(axis=1), return_inverse=True)[1], prepend=-1))
+    panel.plot(found, held[found].argmin(axis=1), ".", color=ORANGE, markersize=3, rasterized=len(held) > MOST_VECTORS)
     panel.grid(False)
     count_axis(panel.xaxis)
     panel.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
@@ -115,7 +135,7 @@ def draw_graph(panel: Any, n: int, links: Columns, most_improved: float | None =
     start, end = places[links["source"][order]], places[links["target"][order]]
     aside = (end - start)[:, ::-1] * (1, -1) / np.maximum(np.hypot(*(end - start).T), 1e-9)[:, None]
     widths = 0.012 + 0.05 * links["accepted"][order] / max(links["accepted"].max(initial=0), 1)
-    widths *= min(1, (3 * 16 / max(len(order), 1)) ** 0.4)
+    widths *= min(1, (36 / max(len(order), 1)) ** 0.7)
     wedges = np.stack([start, start + aside * widths[:, None], end], axis=1)
     shapes = PolyCollection(list(wedges), linewidths=0, rasterized=len(order) > MOST_VECTORS)
     shapes.set(cmap=_TRAFFIC, norm=Normalize(0, most_improved or max(links["improved"].max(initial=0), 1)))
@@ -171,9 +191,9 @@ def overview(result: Any) -> Sheet:
             panel.set_xlabel("Evaluations")
             count_axis(panel.xaxis)
         if between:
-            spread, traffic = between
-            figure.colorbar(draw_spread(spread, history, sign), label="Epochs behind the best island", extend="max")
+            (spread, traffic), held = between, held_by_epoch(history, sign)
+            figure.colorbar(draw_spread(spread, held), label="Epochs behind the best island", extend="max")
             spread.set(xlabel="Epoch", ylabel="Island")
-            links = links_of(result.migrations, held_by_epoch(history, sign), sign)
+            links = links_of(result.migrations, held, sign)
             figure.colorbar(draw_graph(traffic, spent.shape[1], links), label="Improvements carried")
     return figure

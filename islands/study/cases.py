@@ -45,7 +45,7 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     optimum = None if optimum is None else check_number(f"{label}: optimum", optimum)
     target = table.get("target", None if optimum is None else optimum + sign * precision)
     target = None if target is None else check_number(f"{label}: target", target)
-    bounds = table.get("bounds", getattr(fun, "bounds", None))
+    bounds: Any = table.get("bounds", getattr(fun, "bounds", None))
     if _is_pair(bounds):
         if "dim" not in table:
             raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")

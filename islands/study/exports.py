@@ -100,7 +100,9 @@ def as_iohanalyzer(results: Any) -> bytes:
     run, value = (np.insert(column, lasts + 1, column[lasts]) for column in (run, value))
 
     facts = {problem["label"]: problem for problem in results.description["problems"]}
-    signs, optima = (np.array([facts[p][name] or 0 for p in runs["problem"].to_pylist()]) for name in ("sign", "optimum"))
+    signs, optima = (
+        np.array([facts[p][name] or 0 for p in runs["problem"].to_pylist()]) for name in ("sign", "optimum")
+    )
     names = {name: pa.array(map(_no_formula, runs[name].to_pylist()), pa.string()) for name in ("problem", "setting")}
     columns = {
         "evaluations": np.insert(evaluation, lasts + 1, ends),

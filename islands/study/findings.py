@@ -33,6 +33,8 @@ def cautions(analysis: Analysis, runs: Any, planned: int) -> list[str]:
             f"{len(failed):,} of {len(runs):,} runs failed, and the statistics leave them out. {count:,} of them "
             f"had {setting} on {problem}, where seed {first['seed']} gave: {first['failure']}"
         )
+    if needed := analysis.seeds_needed:
+        notes.append(f"Too few seeds: no pair of settings can be shown to differ here with fewer than {needed}.")
     if infeasible := int((analysis.runs["violation"] > 0).sum()):
         notes.append(f"{infeasible:,} runs found no feasible point. They rank last, by their violation.")
     if with_elites := list(dict.fromkeys(analysis.runs["setting"][analysis.runs["elites"].astype(bool)])):
@@ -50,11 +52,15 @@ def of_run(result: Any) -> tuple[list[str], list[str]]:
     ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:.1f} s: {result.message}."
     found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
     if len(course.epoch):
-        found.append(f"Island {course.island[-1]} found it, in epoch {course.epoch[-1]}, at evaluation {course.evaluation[-1]:,}.")
+        found.append(
+            f"Island {course.island[-1]} found it, in epoch {course.epoch[-1]}, at evaluation {course.evaluation[-1]:,}."
+        )
     links = links_of(result.migrations, held_by_epoch(history, sign), sign)
     if sent := int(links["sent"].sum()):
         accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
-        found.append(f"Of {sent:,} arrivals, {accepted:.0%} were accepted, and {improved:.0%} beat their island's best.")
+        found.append(
+            f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best."
+        )
     notes = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
     return found, [*notes, ELITES.format(where="")] if plan["exchange"] else notes
 
@@ -64,8 +70,8 @@ def _verdict(analysis: Analysis) -> str:
     if not analysis.pairs:
         return "Only one setting has runs, so nothing is compared."
     if not analysis.found_difference:
-        if needed := analysis.seeds_needed:
-            return f"No difference found, and none could be: these comparisons need at least {needed} seeds."
+        if analysis.seeds_needed:
+            return "No difference found, but there are too few seeds to find one."
         return "No difference found between the settings. More seeds or problems could still show a small one."
     if friedman.significant and friedman.critical_difference:
         best = min(friedman.ranks.values())
@@ -97,7 +103,8 @@ def _on(analysis: Analysis, problem: str) -> str:
         for setting in others:
             if losers := analysis.beaten(problem, setting):
                 return f"{opening} {setting} beat {_listed(losers)}, but no setting led clearly."
-        return f"{opening} no difference was found{' in how soon' if all_reached else ''}."
+        nothing = f"{opening} no difference was found{' in how soon' if all_reached else ''}."
+        return f"{nothing} The runs of {leader} ranked first, and {_outcome(rows[leader])}."
     level = [setting for setting in others if setting not in beaten]
     if not level:
         verdict = "It beat every other setting." if len(others) > 1 else f"It beat {others[0]}."
@@ -124,10 +131,10 @@ def _why(analysis: Analysis) -> Iterator[str]:
     timed = sorted((row["takeover"], row["setting"]) for row in analysis.measures if row["takeover"] is not None)
     finite = [pair for pair in timed if math.isfinite(pair[0])]
     if finite and finite[0][0] < timed[-1][0]:
-        spans = dict.fromkeys(f"{epochs:g} with {setting}" for epochs, setting in (finite[0], finite[-1]))
+        spans = dict.fromkeys(f"{n:g} epoch{'s' * (n != 1)} with {setting}" for n, setting in (finite[0], finite[-1]))
         never = [setting for _, setting in timed[len(finite) :]]
         rest = f" With {_listed(never)}, they mostly never did." if never else ""
-        yield f"Epochs until all islands caught up with the best one: {' to '.join(spans)}.{rest}"
+        yield f"All islands caught up with the best one in {', and '.join(spans)}.{rest}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -34,7 +34,9 @@ def page(title: str, subtitle: str, body: list[str]) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
         f"<title>{escape(title)}</title><style>{STYLE}</style>\n"
-        f'<body><h1>{escape(title)}</h1><p class="note">{escape(subtitle)}</p>\n' + "\n".join(body) + "\n</body></html>\n"
+        f'<body><h1>{escape(title)}</h1><p class="note">{escape(subtitle)}</p>\n'
+        + "\n".join(body)
+        + "\n</body></html>\n"
     )
 
 
@@ -46,7 +48,9 @@ def findings(sentences: list[str], cautions: list[str]) -> str:
     verdict, *details = map(escape, sentences)
     listed = "".join(f"<li>{sentence}</li>" for sentence in details)
     warned = "".join(f'<p class="caution">{escape(sentence)}</p>' for sentence in cautions)
-    return f'<section id="findings"><h2>Findings</h2><p class="verdict">{verdict}</p><ul>{listed}</ul>{warned}</section>'
+    return (
+        f'<section id="findings"><h2>Findings</h2><p class="verdict">{verdict}</p><ul>{listed}</ul>{warned}</section>'
+    )
 
 
 def picker(colours: dict[str, str]) -> str:

@@ -71,7 +71,9 @@ class Report:
         return folder / "report.html"
 
     def _page(self) -> str:
-        figures = [page.section(e.title, e.caption, page.figure(e.content.rendered("svg"), e.title)) for e in self.figures]
+        figures = [
+            page.section(e.title, e.caption, page.figure(e.content.rendered("svg"), e.title)) for e in self.figures
+        ]
         tables = [page.section(e.title, e.caption, page.table(e.name, e.content)) for e in self.tables]
         picker = page.picker(self.colours) if len(self.colours) > 2 and figures else ""
         body = [page.findings(self.findings, self.cautions), "<div>", picker, *figures, "</div>", *tables]
@@ -122,7 +124,9 @@ def of_run(result: Any) -> Report:
         | {name: row[name] for name in ("population", "nfev", "best", "diversity")}
         for number, row in sorted(latest.items())
     ]
-    given = [{"setting": k, "value": _brief(v)} for k, v in result.run["settings"].items() if v not in (None, [], False)]
+    given = [
+        {"setting": k, "value": _brief(v)} for k, v in result.run["settings"].items() if v not in (None, [], False)
+    ]
     caption = "A dot marks the island that found a new best. A link is a wedge that points at its receiver."
     tables = [
         Exhibit("best", "The best solution", "", best),

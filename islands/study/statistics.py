@@ -1,7 +1,7 @@
 """What a study's runs show: medians, success rates, pairwise tests and ranks across problems.
 
 On one problem, runs are put in one order. Those that reached the target come first, soonest first, so a tie at the
-optimum is settled by speed and never by rounding. The rest follow by their final value, and the infeasible by violation.
+optimum is settled by speed and never by rounding. The rest follow by final value, and the infeasible by violation.
 """
 
 import itertools
@@ -55,7 +55,7 @@ class Analysis:
             better = row["a"] if row["a12"] > 0.5 else row["b"]
             row |= {"p_holm": adjusted, "better": better if adjusted < LEVEL else None}
         self.friedman = self._friedman()
-        self.measures = [row for setting in self.settings if (row := self._measures(setting))]
+        self.measures = list(filter(None, map(self._measures, self.settings)))
 
     @property
     def found_difference(self) -> bool:

@@ -128,8 +128,9 @@ def _graph(result: Result) -> topologies.Topology | None:
 
 @functools.lru_cache(maxsize=256)
 def _measures(n: int, edges: bytes) -> dict[str, float]:
+    graph = topologies.Topology(n, np.frombuffer(edges, np.int64).reshape(-1, 2))
     try:
-        measures = topologies.measure(topologies.Topology(n, np.frombuffer(edges, np.int64)))
+        measures = topologies.measure(graph)
     except topologies.TopologyError:  # It is too large.
         return {}
     return {name: round(float(getattr(measures, name)), 10) for name in GRAPH_MEASURES}  # LAPACK's last bits vary.

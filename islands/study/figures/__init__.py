@@ -17,7 +17,7 @@ FIGURES = {
     "convergence": Entry(
         curves.convergence,
         "Convergence",
-        "The median run's best so far. A band holds the middle half of the runs. With more than four settings, only "
+        "The median of the runs' best so far. A band holds the middle half of the runs. With more than four settings, only "
         "the best and the worst have one. The gap is the distance from the optimum's value, and a dotted line marks "
         "the target.",
     ),
@@ -60,7 +60,7 @@ FIGURES = {
     "spread": Entry(
         graphs.spread,
         "How a good solution spreads",
-        "Each setting's median run, on the problem where the settings differ most. A dot marks the island that found "
+        "Each setting's median run, on the problem where takeover is slowest. A dot marks the island that found "
         "a new best, and pale cells the islands that keep up with it.",
     ),
     "structure": Entry(

@@ -120,7 +120,7 @@ def _shares_reached(analysis: Any, label: str, steps: Columns, grid: np.ndarray)
         levels = best + (first - best) * np.geomspace(1, 1e-4, TARGETS)
     else:
         optimum = problem["sign"] * problem["optimum"]
-        levels = optimum + np.geomspace(*np.maximum([first - optimum, best - optimum], FINEST_GAP), TARGETS)
+        levels = optimum + np.geomspace(max(first - optimum, FINEST_GAP), max(best - optimum, FINEST_GAP), TARGETS)
     for setting, listed in runs.items():
         costs = np.array([_best_by(run, problem["sign"], grid) for run in listed])
         yield setting, (costs[..., None] <= levels).mean(axis=(0, 2))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from islands.record.course import Columns, columns_of
-from islands.record.plot import Sheet, draw_graph, draw_spread, sheet, wrapped
+from islands.record.course import Columns, columns_of, held_by_epoch
+from islands.record.plot import Sheet, draw_graph, draw_spread, epochs_behind, sheet, wrapped
 from islands.study.figures.series import rows_of
 
 
@@ -29,22 +29,29 @@ def traffic(results: Any) -> Sheet | None:
 
 def spread(results: Any) -> Sheet | None:
     analysis = results.analysis
-    label = max(analysis.cells, key=lambda p: np.ptp([cell.ranks.mean() for cell in analysis.cells[p].values()]))
+    label = max(analysis.cells, key=lambda problem: _wait(analysis.runs, problem))
     cells = {setting: cell for setting, cell in analysis.cells[label].items() if cell.runs["islands"].max() > 1}
     if not cells:
         return None
     history = columns_of(results.history.select(["run", "epoch", "island", "best"]))
     history["violation"] = np.zeros(len(history["run"]))
     runs = [rows_of(history, c.runs["run"][np.argsort(c.ranks)[len(c.ranks) // 2]]) for c in cells.values()]
-    most_behind = int(np.clip(max(run["epoch"].max() for run in runs) // 2, 1, 2 * analysis.runs["islands"].max()))
+    helds = [held_by_epoch(run, analysis.problems[label]["sign"]) for run in runs]
+    most_behind = max(float(np.median([epochs_behind(held).max() for held in helds])), 3)
     figure, panels = sheet(list(cells), _across(list(cells)), 1.9 if len(cells) > 3 else 2.6, extra=0.6)
-    for panel, run in zip(panels, runs, strict=True):
-        image = draw_spread(panel, run, analysis.problems[label]["sign"], most_behind)
+    for panel, held in zip(panels, helds, strict=True):
+        image = draw_spread(panel, held, most_behind)
     _colour_bar(figure, image, panels, "Epochs behind the best island", extend="max")
     figure.suptitle(wrapped(label, 100), fontsize="large")
     figure.supxlabel("Epoch", fontsize="medium")
     figure.supylabel("Island", fontsize="medium")
     return figure
+
+
+def _wait(runs: Columns, problem: str) -> float:
+    """The mean of the finite takeover times on a problem."""
+    times = runs["takeover"][(runs["problem"] == problem) & np.isfinite(runs["takeover"])]
+    return times.sum() / max(len(times), 1)
 
 
 def _graph_of(runs: Columns, links: Any, setting: str) -> tuple[int, Columns]:

@@ -36,7 +36,7 @@ def sheet_with_legend(settings: list[str], titles: list[str], height: float = 2.
     across = int(np.clip(150 // (min(max(map(len, labels)), 70) + 12), 1, min(len(labels), 6)))
     lines = sum(label.count("\n") + 1 for label in labels)
     figure, panels = sheet(titles, height=height * (1.4 if len(titles) < 3 else 1), extra=0.2 * lines / across + 0.3)
-    looks = [look(n) | ({"marker": marker(n), "linestyle": ""} if marked else {}) for n in range(len(labels))]
+    looks: Any = [look(n) | ({"marker": marker(n), "linestyle": ""} if marked else {}) for n in range(len(labels))]
     handles = [Line2D([], [], linewidth=2, **style) for style in looks]
     figure.legend(handles, labels, loc="outside upper center", ncols=across, handlelength=2.6)
     return figure, panels

@@ -32,14 +32,18 @@ def outcomes(results: Any) -> Sheet:
             else:
                 values = plotted(problem, runs["value"][runs["violation"] == 0])
                 middle = np.array([row[name] for name in ("median", "low", "high")], dtype=float)
-                median, *ends = plotted(problem, problem["sign"] * middle + problem["optimum"]) if row["measure"] == "gap" else middle
+                if row["measure"] == "gap":
+                    middle = plotted(problem, problem["sign"] * middle + problem["optimum"])
+                median, *ends = middle
             number = analysis.settings.index(row["setting"])
             colour, heights = look(number)["color"], y + np.linspace(-0.25, 0.25, len(values))
             dots = panel.plot(values, heights, ".", color=colour, alpha=0.35, markersize=4, mew=0, rasterized=crowded)
             line = panel.plot([ends[0], median, ends[1]], [y] * 3, "-o", color=colour, markevery=[1], mec="white", lw=2)
             tagged(number, line if crowded else dots + line)
             drawn.append(values)
-        count_axis(panel.xaxis) if timed else panel.locator_params(axis="x", nbins=4)
+        panel.locator_params(axis="x", nbins=4)
+        if timed:
+            count_axis(panel.xaxis)
         fit_scale(panel, np.concatenate(drawn), "x")
         panel.set_xlabel("Evaluations to the target" if timed else quantity(problem))
     _name_rows(panels[0], labels)
@@ -81,6 +85,7 @@ def structure(results: Any) -> Sheet | None:
             number = analysis.settings.index(row["setting"])
             style = {"marker": marker(number), "color": look(number)["color"], "markeredgecolor": "white"}
             tagged(number, panel.plot(row[name], row["rank"], markersize=9, **style))
+        fit_scale(panel, np.array([row[name] for row in rows]), "x")
         panel.set(xlabel=heading(name), ylim=(len(analysis.friedman.ranks) + 0.5, 0.5))
         panel.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     panels[0].set_ylabel("Mean rank (1 is best)")
