@@ -112,7 +112,9 @@ def _power(value: float, _: Any) -> str:
 def epochs_behind(held: np.ndarray) -> np.ndarray:
     """For each epoch and island, how long ago the best island was first as good. Only the best is 0 behind."""
     best = held.min(axis=1)
-    return np.where(held == best[:, None], 0, np.maximum(np.arange(len(held))[:, None] - np.searchsorted(-best, -held), 1))
+    return np.where(
+        held == best[:, None], 0, np.maximum(np.arange(len(held))[:, None] - np.searchsorted(-best, -held), 1)
+    )
 
 
 def draw_spread(panel: Any, held: np.ndarray, most_behind: float | None = None) -> Any:

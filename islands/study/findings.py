@@ -52,15 +52,12 @@ def of_run(result: Any) -> tuple[list[str], list[str]]:
     ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:.1f} s: {result.message}."
     found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
     if len(course.epoch):
-        found.append(
-            f"Island {course.island[-1]} found it, in epoch {course.epoch[-1]}, at evaluation {course.evaluation[-1]:,}."
-        )
+        island, epoch, evaluation = course.island[-1], course.epoch[-1], course.evaluation[-1]
+        found.append(f"Island {island} found the best in epoch {epoch}, at evaluation {evaluation:,}.")
     links = links_of(result.migrations, held_by_epoch(history, sign), sign)
     if sent := int(links["sent"].sum()):
         accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
-        found.append(
-            f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best."
-        )
+        found.append(f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best.")
     notes = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
     return found, [*notes, ELITES.format(where="")] if plan["exchange"] else notes
 

@@ -23,7 +23,8 @@ def perform(
     import cluster
 
     chunks = list(_chunks(trials, work, workers if workers > 0 else 16))
-    with contextlib.closing(cluster.fan_out(runner, chunks, workers=workers or -1, address=address)) as finished:
+    fan_out = cluster.fan_out  # type: ignore[attr-defined, unused-ignore]
+    with contextlib.closing(fan_out(runner, chunks, workers=workers or -1, address=address)) as finished:
         for index, records in finished:
             if isinstance(records, BaseException):
                 records = [failure(records)] * len(chunks[index])

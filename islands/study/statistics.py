@@ -7,6 +7,7 @@ optimum is settled by speed and never by rounding. The rest follow by final valu
 import itertools
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,13 +50,16 @@ class Analysis:
         self.runs = columns_of(runs.filter(runs["failure"].is_null()))
         self.cells = {problem: dict(self._cells(problem)) for problem in self.problems}
         self.cells = {problem: cells for problem, cells in self.cells.items() if cells}
-        self.summary = [self._summary(problem, setting) for problem, cells in self.cells.items() for setting in cells]
         self.pairs = [row for problem in self.cells for row in self._pairs(problem)]
         for row, adjusted in zip(self.pairs, holm([row["p"] for row in self.pairs]), strict=True):
             better = row["a"] if row["a12"] > 0.5 else row["b"]
             row |= {"p_holm": adjusted, "better": better if adjusted < LEVEL else None}
         self.friedman = self._friedman()
         self.measures = list(filter(None, map(self._measures, self.settings)))
+
+    @cached_property
+    def summary(self) -> list[dict[str, Any]]:
+        return [self._summary(problem, setting) for problem, cells in self.cells.items() for setting in cells]
 
     @property
     def found_difference(self) -> bool:

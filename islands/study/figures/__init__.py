@@ -17,9 +17,9 @@ FIGURES = {
     "convergence": Entry(
         curves.convergence,
         "Convergence",
-        "The median of the runs' best so far. A band holds the middle half of the runs. With more than four settings, only "
-        "the best and the worst have one. The gap is the distance from the optimum's value, and a dotted line marks "
-        "the target.",
+        "The median of the runs' best so far. A band holds the middle half of the runs. With more than four settings, "
+        "only the best and the worst have one. The gap is the distance from the optimum's value, and a dotted line "
+        "marks the target.",
     ),
     "outcomes": Entry(
         standings.outcomes,

@@ -1,0 +1,90 @@
+"""The report, in a real browser, and what is saved beside it."""
+
+import csv
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import islands
+from islands.cli import main
+from islands.study import Study, load
+from islands.study.exports import as_latex
+from islands.study.figures import FIGURES
+
+NAME = '=1+1 <img src="x" onerror="alert(1)"> $\\nope$ 5% [/red] 島'
+SETTINGS = {"algorithm": "PSO", "n_islands": 4, "population": 6, "max_evals": 600, "migration": {"interval": 2}}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study")
+    topologies = [{"name": "ring", "label": NAME}, "complete", "isolated"]
+    problem = {"name": "sphere", "dim": 2, "label": NAME, "target": 0.01}
+    results = Study([problem], {"topology": topologies}, SETTINGS, seeds=6, title=NAME).run(path)
+    results.report(formats=("csv", "tex", "ioh"))
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    flags = ["--disable-gpu", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+def opened(browser, folder):
+    """The page, which must have logged nothing and asked for nothing but itself."""
+    page, events, address = browser.new_page(), [], (folder / "report.html").as_uri()
+    for kind in ("console", "pageerror", "dialog"):
+        page.on(kind, lambda event: events.append(str(event)))
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(address)
+    assert [event for event in events if not event.startswith("data:")] == [address]
+    return page
+
+
+def test_a_studys_report_works_offline_and_names_stay_text(browser, folder):
+    page = opened(browser, folder)
+    assert page.locator("h1").text_content() == NAME and page.locator("img, script").count() == 0
+    assert page.locator("h2").first.text_content() == "Findings"
+    assert page.locator("figure > svg").count() == len(FIGURES)
+    assert page.locator("svg text").filter(has_text=NAME).count() > 0
+
+    page.get_by_label("complete", exact=True).check()
+    opacity = "number => getComputedStyle(document.querySelector(`[id^=series-${number}-]`)).opacity"
+    assert float(page.evaluate(opacity, 0)) < 0.1 < float(page.evaluate(opacity, 1))
+
+
+def test_a_single_run_has_a_report_and_pictures(browser, tmp_path):
+    result = islands.minimize(islands.problems.get("rastrigin", 3), out=tmp_path, seed=1, **SETTINGS)
+    assert main(["report", str(tmp_path), "--export", "all"]) == 0
+    assert f"{result.fun:.8g}" in opened(browser, tmp_path).locator(".verdict").text_content()
+    for form, start in {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}.items():
+        assert (tmp_path / "export" / f"run.{form}").read_bytes().startswith(start)
+    assert result.plot().axes[0].lines[-1].get_ydata()[-1] == result.fun
+
+
+def test_names_stay_text_in_spreadsheets_and_latex(folder):
+    with open(folder / "export" / "summary.csv", encoding="utf-8") as file:
+        row = next(csv.DictReader(file))
+    assert row["setting"] == f"'{NAME}" and float(row["median"]) == load(folder).analysis.summary[0]["median"]
+    assert rb"{[}a\_b{]} \& \textbackslash{}input\{x\} 5\% \\" in as_latex([{"setting": r"[a_b] & \input{x} 5%"}])
+
+
+def test_the_iohanalyzer_table_ends_each_run_at_its_budget(folder):
+    with open(folder / "export" / "iohanalyzer.csv", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [float(row["value"]) for row in rows if row["evaluations"] == "600"] == load(folder).runs["gap"].to_pylist()
+    assert sum(row["evaluations"] == "1" for row in rows) == 18
+
+
+def test_the_terminal_prints_names_as_they_are(folder):
+    from islands.study.terminal import summary
+
+    assert "[/red]" in summary(load(folder))
+
+
+def test_a_folder_with_nothing_to_report_is_refused(tmp_path, capsys):
+    assert main(["report", str(tmp_path)]) == 2
+    assert "neither a study nor a run" in capsys.readouterr().err
