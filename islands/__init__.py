@@ -14,9 +14,11 @@ _HOMES = {
     "algorithms.recipe": ["Habitat", "Recipe"],
     "api": ["load", "maximize", "minimize", "resume"],
     "archipelago.migration": ["Migration"],
+    "asktell": ["Archipelago"],
     "errors": ["InputError", "RunError"],
     "problem.constraints": ["Equality"],
     "problem.objective": ["Outcome"],
+    "problem.program": ["Program"],
     "problem.variables": ["Choice", "Integer", "Real"],
     "record.result": ["Result"],
 }

@@ -34,6 +34,7 @@ class Coordinator:
         self.epoch = 0
         self.mail: dict[int, np.ndarray] = {}
         self.reports: dict[int, dict[int, Report]] = defaultdict(dict)
+        self.latest: dict[int, Report] = {}
         self.summaries = np.array([opening(island, plan.space.dim) for island in range(plan.n_islands)])
         self.details: list[Any] = [None] * plan.n_islands
         self.best_cost, self.stalled = math.inf, 0
@@ -43,7 +44,7 @@ class Coordinator:
         if stored:
             self._restore(stored)
         self._released = self.epoch
-        self._share(stored["spent"] if stored else [0] * plan.n_islands)
+        self._share([int(report.summary[NFEV]) for report in self.latest.values()] or [0] * plan.n_islands)
         self._judge()
 
     def orders(self, run_ahead: bool = False) -> list[Order]:
@@ -63,7 +64,17 @@ class Coordinator:
     def receive(self, reports: Iterable[Report]) -> None:
         for report in reports:
             if report.epoch >= self.epoch:  # Replayed work reports again.
-                self.reports[report.epoch][report.island] = report
+                self.reports[report.epoch][report.island] = self.latest[report.island] = report
+
+    def has_heard(self, order: Order) -> bool:
+        """Whether an order was reported on for good, so that `orders` would not give it again after a restart."""
+        report = self.reports.get(order.epoch, {}).get(order.island)
+        return order.epoch < self.epoch or (report is not None and not report.halt)
+
+    def freshest(self, peeks: Sequence[Report]) -> list[Report]:
+        """An island that was brought back from a snapshot may be behind its own last report."""
+        pairs = [(peek, self.latest.get(peek.island, peek)) for peek in peeks]
+        return [max(pair, key=lambda report: report.summary[NFEV]) for pair in pairs]
 
     def settle(self) -> bool:
         """Settle the next epoch, if all its reports are in."""
@@ -94,15 +105,21 @@ class Coordinator:
     def store(self, peeks: Sequence[Report]) -> dict[str, Any]:
         """All that changes but the log, as plain data."""
         reports = [tuple(report) for by_island in self.reports.values() for report in by_island.values()]
-        spent = [int(peek.summary[NFEV]) for peek in peeks]
-        return {"reports": reports, "spent": spent} | {name: getattr(self, name) for name in self.KEPT}
+        latest = [tuple(peek) for peek in peeks]
+        return {"reports": reports, "latest": latest} | {name: getattr(self, name) for name in self.KEPT}
 
     KEPT: tuple[str, ...] = ("epoch", "mail", "summaries", "details", "best_cost", "stalled", "shares")
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether islands may have done work that has not been settled."""
+        return self.stop in (None, "max_time", "interrupted", "error")
 
     def _restore(self, stored: dict[str, Any]) -> None:
         vars(self).update({name: stored[name] for name in self.KEPT})
         # A halted island is asked again, since its limit may have been raised.
         self.receive(report for fields in stored["reports"] if not (report := Report(*fields)).halt)
+        self.latest = {fields[0]: Report(*fields) for fields in stored["latest"]}
 
     def _share(self, spent: list[int]) -> None:
         """Give each island its share of the budget, unless the stored shares still hold."""

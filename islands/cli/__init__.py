@@ -15,6 +15,7 @@ COMMANDS = {
     "resume": "go on with the run in a folder",
     "study": "compare settings over problems and seeds, as a TOML file states",
     "report": "write an HTML report on a study or a run",
+    "node": "run a head or a worker node of a cluster",
     "topologies": "list the graphs and their measures",
     "completion": "print a script for completion in a shell",
 }

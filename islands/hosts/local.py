@@ -28,9 +28,9 @@ class LocalHost:
             island.orders.append(order)
 
     def work(self, deadline: float) -> list[Report]:
-        """Work until every order is done, or until `deadline`."""
+        """Give each island that has orders a turn, of at most one epoch."""
         self.objective.prepare()
-        while self._turns:
+        for _ in range(len(self._turns)):
             island = self._turns[0]
             if report := island.advance(self.objective, deadline):
                 self._reports.append(report)

@@ -66,7 +66,8 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
                 if folder and hasattr(error, "island"):  # The objective's: the islands themselves are sound.
                     _take_stock(search, host, folder, last=True)
                 raise
-            result = _take_stock(search, host, folder, last=True) if folder or search.is_cut_off else search.result()
+            settled = not (folder or search.coordinator.is_cut_off)
+            result = search.result() if settled else _take_stock(search, host, folder, last=True)
         screen.finish(host.pulses, result)
     if signals.caught == signal.SIGTERM:
         raise Terminated(result)
@@ -82,15 +83,14 @@ def _host(search: Search, islands: list[Island], screen: display.Screen) -> Host
 
 
 def _loop(search: Search, host: Host, screen: display.Screen, folder: Any, signals: Signals) -> None:
-    coordinator, callback = search.coordinator, search.settings.code("callback")
+    coordinator = search.coordinator
     end = search.began + (search.settings.max_time or math.inf)
     next_checkpoint = monotonic() + CHECKPOINT_EVERY / 4
+    host.send(search.backlog)
     while not coordinator.stop:
         host.send(coordinator.orders(host.runs_ahead))
         coordinator.receive(host.work(monotonic() + TICK))
-        while coordinator.settle():
-            if callback and callback(search.result()) and not coordinator.stop:
-                coordinator.stop = "callback"
+        search.settle()
         screen.update(host.pulses, coordinator.epoch)
         if coordinator.stop:
             return

@@ -6,6 +6,7 @@ from typing import Any
 from islands import problems
 from islands.errors import InputError
 from islands.hosts.host import Host
+from islands.problem.program import Program
 from islands.record.description import SEARCH, holds_object
 from islands.run.search import Search
 
@@ -19,6 +20,8 @@ def stored_objective(run: dict[str, Any]) -> Any:
         return stored
     if "problem" in stored:
         return problems.get(**stored["problem"])
+    if stored.get("name") == "Program":
+        return Program(stored["command"], stored["files"])
     raise InputError(f"this run's objective, {stored.get('object')}, is not stored with it: give it again")
 
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from islands import parts
 from islands.archipelago import ledger
+from islands.archipelago.asynchronous import Asynchronous
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
-from islands.archipelago.messages import Report
+from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import make_plan
 from islands.errors import InputError
 from islands.problem import constraints
@@ -68,7 +69,7 @@ class Search:
 
     def __init__(self, fun: Any, bounds: Any, sign: float, settings: Settings, earlier: Any = None) -> None:
         self.began, self.settings = monotonic(), settings
-        self.objective = objective_from(fun, bounds, settings)
+        self.objective, self.callback = objective_from(fun, bounds, settings), settings.code("callback")
         seed = earlier["seed"] if earlier else secrets.randbits(32) if settings.seed is None else settings.seed
         first = dataclasses.replace(settings, **earlier["first_limits"]) if earlier else settings
         unwatched = self.objective.compilable and not (first.callback or first.patience)
@@ -83,23 +84,28 @@ class Search:
     def start(self, checkpoint: dict[str, Any] | None = None) -> list[Island]:
         """Set up the coordinator, and return the islands for a host to take."""
         plan, stored = self.plan, checkpoint or {}
-        self.coordinator = Coordinator(plan, self.settings, stored.get("coordinator"))
+        kind = Asynchronous if plan.migration.asynchronous else Coordinator
+        self.coordinator = kind(plan, self.settings, stored.get("coordinator"))
         self.tables = Tables(self.coordinator.log, plan.space, plan.sign, stored.get("tables"))
         self.elapsed_before = stored.get("elapsed", 0.0)
+        self.backlog = [Order(*fields) for fields in stored.get("backlog", ())]
+        """Orders that islands must replay to catch up with their own reports."""
         states = stored.get("islands", [None] * plan.n_islands)
         return [Island(number, plan, state) for number, state in enumerate(states)]
 
+    def settle(self) -> None:
+        """Settle every epoch whose reports are in, showing each to the callback."""
+        while self.coordinator.settle():
+            if self.callback and self.callback(self.result()) and not self.coordinator.stop:
+                self.coordinator.stop = "callback"
+
     def snapshot(self, islands: Sequence[Island]) -> tuple[Result, np.ndarray, dict[str, Any]]:
         """The result so far, the best's genes, and the checkpoint that `start` goes on from."""
-        peeks = [island.report() for island in islands]
-        result, genes = self._result(peeks if self.is_cut_off else ())
+        peeks = self.coordinator.freshest([island.report() for island in islands])
+        result, genes = self._result(peeks if self.coordinator.is_cut_off else ())
         state = {"coordinator": self.coordinator.store(peeks), "islands": [island.store() for island in islands]}
-        return result, genes, state | {"elapsed": result.elapsed, "best": (genes, result.fun, result.violation)}
-
-    @property
-    def is_cut_off(self) -> bool:
-        """Whether islands may have done work that the coordinator has not settled."""
-        return self.coordinator.stop in (None, "max_time", "interrupted", "error")
+        heard = [tuple(order) for island in islands for order in island.orders if self.coordinator.has_heard(order)]
+        return result, genes, state | {"backlog": heard, "elapsed": result.elapsed, "best": (genes, result.fun, result.violation)}
 
     def result(self) -> Result:
         """The result as of the last settled epoch."""

@@ -1,0 +1,46 @@
+"""Calling one function on many items, over a pool."""
+
+import contextlib
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from cluster.pool import Pool
+
+DEATHS = 3  # An item that has taken this many workers with it is given up.
+
+
+def fan_out(
+    task: Callable[[Any], Any],
+    items: Iterable[Any],
+    workers: int,
+    address: str | None = None,
+    resources: Mapping[str, float] | None = None,
+) -> Iterator[tuple[int, Any]]:
+    """Yield (index, task(item)) as each is done, with the exception in place of a value where one was raised.
+
+    `task` is sent once a worker. An item whose worker dies is tried again.
+    """
+    listed = list(items)
+    waiting, left, deaths = deque(range(len(listed))), len(listed), Counter[int]()
+    if not listed:
+        return
+    with contextlib.closing(Pool(task, workers, address, resources)) as pool:
+        while left:
+            for depth in (1, 2):  # A second call hides the round trip, but at the end it would unbalance the work.
+                for worker in pool.ready:
+                    if len(worker.calls) < depth and len(waiting) > (depth - 1) * pool.size:
+                        index = waiting.popleft()
+                        pool.call(worker, index, "__call__", listed[index])
+            for reply in pool.wait(0.2):
+                if reply.lost is None:
+                    left -= 1
+                    yield reply.tag, reply.error or reply.value
+                    continue
+                deaths[reply.lost[0]] += 1
+                for index in reversed(reply.lost):
+                    if deaths[index] < DEATHS:
+                        waiting.appendleft(index)
+                    else:
+                        left -= 1
+                        yield index, reply.error

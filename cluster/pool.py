@@ -1,0 +1,192 @@
+"""A pool of workers that each house a copy of one object. The dead are replaced, and new nodes are used."""
+
+import contextlib
+import functools
+import math
+import os
+import pickle
+import sys
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from time import monotonic, sleep
+from typing import Any, NamedTuple
+
+from cluster import session as sessions
+from cluster.errors import ClusterError, WorkerLost
+from cluster.machine import changes_since, cpu_count, end_descendants
+
+SURVEY_EVERY = 1.0  # Seconds between looks for new nodes.
+STRAGGLERS = 5.0  # Seconds that the first workers wait for the rest.
+EMPTY_CLUSTER = 600.0  # Seconds to wait for a node that a worker fits on.
+FAILED_STARTS = 5
+
+
+@dataclass(eq=False)
+class Worker:
+    """`calls` are (reference, tag), oldest first. `since` is when the oldest could have begun."""
+
+    actor: Any
+    pid: Any
+    calls: deque[tuple[Any, Any]] = field(default_factory=deque)
+    since: float = 0.0
+
+
+class Reply(NamedTuple):
+    """The answer to one call, or with `lost`, word that the worker died holding the calls with those tags."""
+
+    worker: Worker
+    tag: Any = None
+    value: Any = None
+    error: BaseException | None = None
+    lost: list[Any] | None = None
+
+
+class Pool:
+    """`workers` is a count, or -1 for as many as fit. `resident.prepare()`, if there is one, runs in each of them.
+
+    Nothing is retried here: a fresh worker has a fresh resident, and only the caller knows what to replay.
+    """
+
+    def __init__(
+        self, resident: Any, workers: int, address: str | None = None, resources: Mapping[str, float] | None = None
+    ) -> None:
+        from cluster import shipping
+        from cluster.actor import Parcel
+
+        packed = shipping.pack(resident)  # What cannot travel is refused before Ray starts.
+        self.needs = {name: amount for name, amount in {"CPU": 1.0, **(resources or {})}.items() if amount}
+        self.wanted = math.inf if workers < 0 else workers
+        self.session = sessions.connect(int(min(self.wanted, cpu_count())), address)
+        self.ray, private = self.session.ray, self.session.private
+        if private:  # Here the count alone decides, so that a later call can ask for more than the first.
+            cpus = self.needs.pop("CPU", 1.0)
+            self.wanted = max(1, cpu_count() // cpus) if workers < 0 else workers
+        for name, amount in self.needs.items():
+            most = max(node.get(name, 0) for node in self._nodes())
+            if most < amount and (most or name != "CPU"):
+                raise ClusterError(f"a worker needs {amount:g} {name}, but no node of this Ray has more than {most:g}")
+        environment = changes_since(self.session.environment) if private else {}
+        path = [os.path.abspath(folder) for folder in sys.path]
+        path = [folder for folder in path if private or shipping.is_local("", f"{folder}/.py")]
+        self._parcel = self.ray.put(Parcel(packed, path, os.getcwd(), environment, {} if private else shipping.sources()))
+        self.ready: list[Worker] = []
+        self._starting: list[Worker] = []
+        self._failed_starts, self._surveyed, self._staffed = 0, -math.inf, monotonic()
+        self._first_ready = math.inf
+        self._survey()
+
+    @property
+    def size(self) -> int:
+        return len(self.ready) + len(self._starting)
+
+    @property
+    def assembled(self) -> bool:
+        """Whether the first workers are all here, or have been waited for long enough."""
+        if self.ready and not self._starting:
+            self._first_ready = -math.inf
+        return monotonic() > self._first_ready + STRAGGLERS
+
+    def call(self, worker: Worker, tag: Any, method: str, *args: Any) -> None:
+        """Queue `resident.method(*args)` on a worker. Its calls run in order."""
+        import cloudpickle
+
+        if not worker.calls:
+            worker.since = monotonic()
+        worker.calls.append((worker.actor.call.remote(cloudpickle.dumps((method, args))), tag))
+
+    def wait(self, timeout: float) -> list[Reply]:
+        """The replies that are in, waiting up to `timeout` seconds for anything to happen."""
+        if monotonic() > self._surveyed + SURVEY_EVERY:
+            self._survey()
+        oldest = {worker.calls[0][0]: worker for worker in (*self.ready, *self._starting) if worker.calls}
+        if not oldest:
+            sleep(max(timeout, 0))
+            return []
+        done, others = self.ray.wait(list(oldest), timeout=max(timeout, 0))
+        if done and len(others) > 2:
+            done += self.ray.wait(others, num_returns=len(others), timeout=0)[0]
+        return [reply for reference in done if (reply := self._collect(oldest[reference]))]
+
+    def dismiss(self, worker: Worker, alive: bool = True) -> list[Any]:
+        """Kill a worker with its children, and return the tags of its calls. Another takes its place."""
+        (self.ready if worker in self.ready else self._starting).remove(worker)
+        if alive and self.session.private and self.ray.wait([worker.pid], timeout=0)[0]:
+            with contextlib.suppress(self.ray.exceptions.RayError):
+                end_descendants(self.ray.get(worker.pid))
+        self.ray.kill(worker.actor)
+        self._surveyed = -math.inf
+        return [tag for _, tag in worker.calls]
+
+    def close(self) -> None:
+        if not self.ray.is_initialized():
+            return
+        for worker in (*self.ready, *self._starting):
+            if worker.calls:
+                self.dismiss(worker)
+        leaving = [worker.actor.move_out.remote() for worker in self.ready]
+        if self.session.private and not self.needs:
+            self.session.warm += [(worker.actor, worker.pid) for worker in self.ready]
+            self.ready = []
+        elif leaving:
+            self.ray.wait(leaving, num_returns=len(leaving), timeout=1)
+        for worker in list(self.ready):
+            self.dismiss(worker)
+
+    def _collect(self, worker: Worker) -> Reply | None:
+        reference, tag = worker.calls[0]
+        starting = worker in self._starting
+        try:
+            value, error = pickle.loads(self.ray.get(reference))
+        except self.ray.exceptions.RayError as death:
+            cause = WorkerLost(f"a worker died: {str(death).strip().splitlines()[0]}")
+            lost = self.dismiss(worker, alive=False)
+            self._failed_starts += starting
+            if self._failed_starts > FAILED_STARTS + self.size:
+                raise ClusterError(f"workers keep dying as they start: {death}") from None
+            return None if starting else Reply(worker, error=cause, lost=lost)
+        worker.calls.popleft()
+        worker.since = monotonic()
+        if not starting:
+            return Reply(worker, tag, value, error)
+        self._starting.remove(worker)
+        self.ready.append(worker)
+        self._failed_starts, self._first_ready = 0, min(self._first_ready, worker.since)
+        if error:
+            raise error
+        return None
+
+    def _nodes(self) -> list[dict[str, float]]:
+        return [node["Resources"] for node in self.ray.nodes() if node["Alive"]]
+
+    def _survey(self) -> None:
+        """Hire up to the number wanted. An actor that fits nowhere would wait for ever, so it is not asked for."""
+        self._surveyed, room = monotonic(), self.wanted
+        if self.needs and self.size < self.wanted:
+            fits = [min(node.get(name, 0) // amount for name, amount in self.needs.items()) for node in self._nodes()]
+            room = min(room, sum(fits))
+        for _ in range(int(min(room, self.size + 4096)) - self.size):
+            self._hire()
+        if self.size:
+            self._staffed = self._surveyed
+        elif self._surveyed > self._staffed + EMPTY_CLUSTER:
+            raise ClusterError(f"for {EMPTY_CLUSTER:g} s no node has had room for a worker, which needs {self.needs}")
+
+    def _hire(self) -> None:
+        if self.session.warm and not self.needs:
+            actor, pid = self.session.warm.pop()
+        else:
+            custom = dict(self.needs)
+            cpus, gpus, memory = custom.pop("CPU", 0), custom.pop("GPU", 0), custom.pop("memory", None)
+            options = {"num_cpus": cpus, "num_gpus": gpus, "memory": memory, "resources": custom}
+            actor = _actor_class(self.ray).options(scheduling_strategy="SPREAD", **options).remote()
+            pid = actor.pid.remote()
+        self._starting.append(Worker(actor, pid, deque([(actor.move_in.remote(self._parcel), None)])))
+
+
+@functools.cache
+def _actor_class(ray: Any) -> Any:
+    from cluster.actor import Actor
+
+    # Ray's own restarts would rerun a call on a fresh resident, and give a wrong answer without a word.
+    return ray.remote(max_restarts=0, max_task_retries=0, enable_task_events=False)(Actor)

@@ -1,0 +1,69 @@
+"""Importing and starting Ray so that it contacts nothing outside. Every use of Ray's private interface is here.
+
+With its defaults, a head asks cloud metadata addresses who it is, and listens on every interface.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+NO_TPU = {"TPU": 0}  # Looking for TPUs is a metadata request too.
+SYSTEM = {
+    "process_group_cleanup_enabled": True,  # A worker's children die with it.
+    "enable_metrics_collection": False,
+    "task_events_report_interval_ms": 0,
+    "worker_niceness": 0,
+}
+
+
+def has_token() -> bool:
+    named = os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH")
+    return bool(named) or (Path.home() / ".ray" / "auth_token").exists()
+
+
+def import_ray(loopback: bool | None) -> Any:
+    """Ray, set to report nothing. With `loopback` it takes 127.0.0.1 as this machine's address."""
+    os.environ.update(QUIET)
+    if loopback is not None:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0" if loopback else "1"
+    import ray
+    from ray._private import ray_constants
+
+    # The user may have imported Ray first, and then it has read its environment already.
+    ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    if loopback is not None:
+        ray_constants.ENABLE_RAY_CLUSTER = not loopback
+    ray._raylet.Config.initialize("")
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+    return ray
+
+
+@contextlib.contextmanager
+def bare_head() -> Iterator[None]:
+    """Within this, a head starts no API server, which is what makes the requests, and no autoscaler."""
+    from ray._private.node import Node
+
+    replaced = {name: getattr(Node, name) for name in ("start_api_server", "start_monitor")}
+    try:
+        for name in replaced:
+            setattr(Node, name, lambda *args, **options: None)
+        yield
+    finally:
+        for name, method in replaced.items():
+            setattr(Node, name, method)
+
+
+def start_node(head: bool, **parameters: Any) -> Any:
+    """A node whose processes end with this one. A head makes the user's token file if there is no token."""
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    ensure_token_if_auth_enabled(create_token_if_missing=head)
+    if head:
+        parameters |= {"_system_config": dict(SYSTEM), "include_dashboard": False}
+    with bare_head():
+        return Node(RayParams(min_worker_port=0, max_worker_port=0, **parameters), head=head, spawn_reaper=True)

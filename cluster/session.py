@@ -1,0 +1,142 @@
+"""This process's connection to Ray: the user's own, a cluster that we join, or a private one that we start."""
+
+import atexit
+import logging
+import os
+import secrets
+import shutil
+import socket
+import sys
+import tempfile
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from cluster import private
+from cluster.errors import ClusterError
+from cluster.machine import changes_since, set_environment
+
+OBJECT_STORE = 2**29
+
+
+@dataclass
+class Session:
+    """`private` is a Ray of our own on this machine, where idle actors stay `warm` for the next call."""
+
+    ray: Any
+    address: str | None = None
+    private: bool = False
+    job: Any = None
+    environment: dict[str, str] = field(default_factory=dict)
+    warm: list[Any] = field(default_factory=list)
+
+
+_ours: Session | None = None
+_undo: dict[str, str | None] = {}
+_lock = threading.Lock()
+
+
+def connect(cpus: int, address: str | None = None) -> Session:
+    """A Ray that the user started is used as it is. Otherwise join `address` or RAY_ADDRESS, or start our own."""
+    global _ours
+    address = address or os.environ.get("RAY_ADDRESS")
+    address = None if address == "local" else address
+    with _lock:
+        ray = sys.modules.get("ray")
+        if ray and ray.is_initialized():
+            if _ours is None or _ours.job != _job(ray):
+                return Session(ray)
+            if _ours.address == address:
+                return _ours
+            ray.shutdown()
+        set_environment(_undo)  # Our own token must not be offered to another cluster.
+        before = dict(os.environ)
+        try:
+            _ours = _join(address) if address else _start(cpus)
+        finally:
+            _undo.clear()
+            _undo.update({name: before.get(name) for name in changes_since(before)})
+        _ours.job, _ours.environment = _job(_ours.ray), dict(os.environ)
+        return _ours
+
+
+def _job(ray: Any) -> tuple[str, str]:
+    context = ray.get_runtime_context()
+    return context.get_node_id(), context.get_job_id()
+
+
+def _start(cpus: int) -> Session:
+    os.environ["RAY_AUTH_MODE"] = "token"
+    if not private.has_token():
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+    folder = scratch_folder()  # Made before Ray is imported, so that it is removed after Ray has shut down.
+    ray = private.import_ray(loopback=True)
+    with private.bare_head():
+        _init(
+            ray,
+            address="local",
+            include_dashboard=False,
+            num_cpus=cpus,
+            resources=private.NO_TPU,
+            object_store_memory=OBJECT_STORE,
+            _temp_dir=folder,
+            _system_config=dict(private.SYSTEM),
+        )
+    atexit.register(ray.shutdown)
+    return Session(ray, private=True)
+
+
+def _join(address: str) -> Session:
+    loopback = None if address == "auto" or "://" in address else reach(address)[1]
+    if private.has_token():
+        os.environ.setdefault("RAY_AUTH_MODE", "token")
+    ray = private.import_ray(loopback)
+    _init(ray, address=address)
+    return Session(ray, address)
+
+
+def _init(ray: Any, **options: Any) -> None:
+    """Ray's processes die with the thread that started them, so it gets one that lasts. That spares SIGTERM too."""
+    outcome: Future[None] = Future()
+
+    def start() -> None:
+        try:
+            ray.init(logging_level=logging.ERROR, **options)
+        except Exception as error:
+            return outcome.set_exception(error)
+        outcome.set_result(None)
+        threading.Event().wait()
+
+    threading.Thread(target=start, name="ray-keeper", daemon=True).start()
+    if error := outcome.exception():
+        ray.shutdown()
+        doing = "start Ray" if options["address"] == "local" else f"join the Ray cluster at {options['address']}"
+        raise ClusterError(f"cannot {doing}: {' '.join(str(error).split())}") from error
+
+
+def reach(address: str) -> tuple[str, bool]:
+    """This machine's address as seen from host:port, and whether that is loopback. Ray would wait for minutes."""
+    try:
+        target = urlsplit(f"//{address}")
+        if not (target.hostname and target.port):
+            raise ValueError
+        with socket.create_connection((target.hostname, target.port), timeout=10) as connection:
+            ours = connection.getsockname()[0]
+    except ValueError:
+        raise ClusterError(f"the address of a Ray cluster is host:port or 'auto', not {address!r}") from None
+    except OSError as error:
+        raise ClusterError(f"no Ray cluster answers at {address}: {error}") from None
+    return ours, is_loopback(ours)
+
+
+def is_loopback(ip: str) -> bool:
+    return ip.startswith("127.") or ip == "::1"
+
+
+def scratch_folder() -> str:
+    """A private folder for Ray's sockets and logs. A socket's path must be short, which TMPDIR often is not."""
+    folder = tempfile.mkdtemp(prefix="ray-", dir=os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

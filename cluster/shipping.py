@@ -1,0 +1,112 @@
+"""Taking an object to workers that may have none of the user's files."""
+
+import ast
+import contextlib
+import functools
+import importlib.util
+import io
+import pickle
+import sys
+import sysconfig
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from cluster.errors import Unsendable
+
+INSTALLED_EVERYWHERE = ("cluster", "islands", "topologies")
+_STANDARD = sysconfig.get_path("stdlib")
+
+
+def is_local(name: str, file: Any) -> bool:
+    """Whether a module is the user's own, and not one that is installed."""
+    if not isinstance(file, str) or not file.endswith(".py") or name.partition(".")[0] in INSTALLED_EVERYWHERE:
+        return False
+    return not (file.startswith(_STANDARD) or "site-packages" in file or "dist-packages" in file)
+
+
+def local_modules() -> dict[str, ModuleType]:
+    modules = {name: module for name, module in list(sys.modules.items()) if isinstance(module, ModuleType)}
+    return {name: module for name, module in modules.items() if is_local(name, vars(module).get("__file__"))}
+
+
+def pack(thing: Any) -> bytes:
+    """The user's modules go by value, so that workers see their globals as they now are.
+
+    Where a global cannot be pickled, such as a lock or an open simulator, workers import those modules for themselves.
+    """
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = [module for name, module in local_modules().items() if name == module.__name__ and name not in already]
+    with contextlib.ExitStack() as registered, contextlib.suppress(Exception):
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        _Pickler(file := io.BytesIO(), protocol=pickle.HIGHEST_PROTOCOL).dump(thing)
+        return file.getvalue()
+    try:
+        return cloudpickle.dumps(thing)
+    except Exception as error:
+        raise Unsendable(str(error)) from error
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Keeps `module.name` and that module's functions on one set of globals, as cloudpickle alone does not."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, ModuleType) and is_local(obj.__name__, vars(obj).get("__file__")):
+            shared = self.globals_ref.setdefault(id(vars(obj)), {})
+            names = {name: value for name, value in vars(obj).items() if name not in _MACHINERY}
+            return _Module, (shared,), names
+        return super().reducer_override(obj)
+
+
+_MACHINERY = ("__builtins__", "__loader__", "__spec__")
+
+
+class _Module:
+    def __init__(self, shared: dict[str, Any]) -> None:
+        self.__dict__ = shared
+
+
+def sources() -> dict[str, bytes]:
+    """The user's modules that are loaded, and those that they import later, by their paths below an import root."""
+    found: dict[str, bytes] = {}
+    waiting = [(name, Path(str(module.__file__))) for name, module in local_modules().items()]
+    while waiting:
+        name, path = waiting.pop()
+        place = name.replace(".", "/") + ("/__init__.py" if path.name == "__init__.py" else ".py")
+        if place not in found and path.is_file():
+            found[place] = path.read_bytes()
+            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            waiting += [file for imported in _imports(found[place], package) for file in _files_of(imported)]
+    found.pop("__main__.py", None)
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def _imports(source: bytes, package: str) -> set[str]:
+    """Every name in the source that could be an imported module."""
+    names = set()
+    with contextlib.suppress(SyntaxError, ImportError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names |= {f"{base}.{alias.name}" for alias in node.names}
+    return names
+
+
+def _files_of(name: str) -> list[tuple[str, Path]]:
+    """The local files that importing `name` would run, found without running them."""
+    words, folders, files = name.split("."), sys.path, []
+    for depth in range(1, len(words) + 1):
+        spec = importlib.machinery.PathFinder.find_spec(words[depth - 1], folders)
+        if spec is None or (spec.origin and not is_local(name, spec.origin)):
+            break
+        if spec.origin:
+            files.append((".".join(words[:depth]), Path(spec.origin)))
+        folders = list(spec.submodule_search_locations or ())
+    return files

@@ -1,0 +1,187 @@
+"""Islands on Ray.
+
+With a quick objective, workers house the islands and only migrants travel. With a slow one, or a timeout, or after a
+death, the islands step here and their candidates fan out: every CPU works, and no value is paid for twice.
+An island is the same wherever it steps, so the choice follows the clock, and may change during a run.
+"""
+
+import contextlib
+import dataclasses
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+import numpy as np
+
+import cluster
+from islands.archipelago.island import Island
+from islands.archipelago.messages import Order, Report
+from islands.errors import InputError
+from islands.hosts.lodgings import Lodgings
+from islands.hosts.pace import Pace
+from islands.hosts.resident import Resident
+from islands.hosts.spreader import Job, Spreader
+from islands.problem.objective import Objective
+from islands.problem.scores import Scores
+from islands.settings import Settings
+
+SLOW_GENERATION = 0.03  # Seconds. Beyond this, round trips cost less than uneven workers do.
+SLOW_WITH_SPARE_WORKERS = 0.004
+LAST_WORDS = 2.0  # Seconds that workers get, at the end, to hand their islands back.
+
+
+class RayHost:
+    runs_ahead = True
+
+    def __init__(
+        self, islands: list[Island], objective: Objective, settings: Settings, say: Callable[[str], None]
+    ) -> None:
+        self.islands, self.plan, self.objective, self.say = islands, islands[0].plan, objective, say
+        workers = settings.workers or (-1 if settings.address or settings.resources else 1)
+        # Only the coordinator reads the graph, which may be large or hold the user's objects.
+        resident = Resident(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
+        try:
+            self.pool = cluster.Pool(resident, workers, settings.address, settings.resources)
+        except cluster.Unsendable as error:
+            raise InputError(
+                f"the objective or what goes with it cannot be sent to Ray workers: {error}. "
+                "Make such things in setup=, which runs in each worker, or use workers=0"
+            ) from error
+        self.pace = Pace()
+        self.spreader = Spreader(self.pool, objective, settings.timeout, self.pace, say)
+        self.lodgings: Lodgings | None = None
+        self._jobs: dict[int, Job] = {}
+        self._reports: list[Report] = []
+        self._newest = self._suspected = self._home_through = -1  # Epochs.
+        self._advise()
+
+    def send(self, orders: Sequence[Order]) -> None:
+        if orders:
+            self._newest = max(self._newest, orders[-1].epoch)
+        if self.lodgings:
+            return self.lodgings.send(orders)
+        for order in orders:
+            self.islands[order.island].orders.append(order)
+        for number in {order.island for order in orders}:
+            self._step(number)
+
+    def work(self, deadline: float) -> list[Report]:
+        while True:
+            if self.pool.assembled:
+                self._lodge(self.lodgings) if self.lodgings else self._spread()
+            if self._reports or monotonic() > deadline:
+                return self._hand_over()
+            self._listen(deadline)
+
+    def gather(self, last: bool) -> tuple[list[Report], list[Island]]:
+        if last and self.lodgings:
+            self.lodgings.leave()
+        deadline = monotonic() + (LAST_WORDS if self.lodgings else LAST_WORDS / 4)
+        while last and any(worker.calls for worker in self.pool.ready) and monotonic() < deadline:
+            with contextlib.suppress(Exception):  # The run is over, and only keeps what has come in.
+                self._listen(deadline)
+        return self._hand_over(), self.lodgings.islands() if self.lodgings else self.islands
+
+    def pulses(self) -> list[tuple[float, float]]:
+        if self.lodgings:
+            return [self.lodgings.lodgers[number].pulse for number in range(self.plan.n_islands)]
+        return [island.pulse() for island in self.islands]
+
+    def score(self, genes: np.ndarray) -> Scores:
+        job = self.spreader.add(0, genes, Scores.blank(len(genes)), np.arange(len(genes)))
+        while job.left:
+            self.spreader.dispatch()
+            self._listen(monotonic() + 0.1)
+        return job.scores
+
+    def close(self) -> None:
+        deadline = monotonic() + 0.05  # Calls that were sent ahead end at once, and then their workers stay warm.
+        with contextlib.suppress(Exception):
+            while any(worker.calls for worker in self.pool.ready) and monotonic() < deadline:
+                self.pool.wait(deadline - monotonic())
+        self.pool.close()
+
+    def _spread(self) -> None:
+        if not self._suits_workers(margin=1):
+            self.spreader.dispatch()
+        elif not self.spreader.out:
+            self.spreader.clear()
+            self._jobs.clear()
+            self.lodgings = Lodgings(self.pool, self.plan, self.pace, self.islands, self._suspected)
+            self.lodgings.dispatch()
+
+    def _lodge(self, lodgings: Lodgings) -> None:
+        more_workers = len(lodgings.workers) < min(len(self.pool.ready), self.plan.n_islands)
+        if more_workers or not self._suits_workers(margin=2):
+            lodgings.leave()
+        lodgings.dispatch()
+        if lodgings.vacated:
+            self.islands, self.lodgings = lodgings.islands(), None
+            for number in range(self.plan.n_islands):
+                self._step(number)
+            self._spread()
+
+    def _suits_workers(self, margin: float) -> bool:
+        pace = self.pace.seconds
+        if not self.pool.ready or (pace is None and not self.objective.compilable):
+            return False
+        if self.spreader.timeout or self.spreader.condemned:
+            return False
+        if not self.lodgings and self._home_through >= 0:
+            oldest = min((island.orders[0].epoch for island in self.islands if island.orders), default=-1)
+            if oldest <= self._home_through:
+                return False
+        slow = SLOW_WITH_SPARE_WORKERS if len(self.pool.ready) > self.plan.n_islands else SLOW_GENERATION
+        return (pace or 0) * sum(self.plan.sizes) / self.plan.n_islands < margin * slow
+
+    def _listen(self, deadline: float) -> None:
+        for reply in self.pool.wait(deadline - monotonic()):
+            if reply.lost is not None:
+                self._suspect()
+            if self.lodgings:
+                if reply.lost is not None:
+                    self.say("A worker died: replaying its islands")
+                try:
+                    self.lodgings.collect(reply)
+                finally:
+                    self._reports += self.lodgings.reports
+                    self.lodgings.reports.clear()
+            else:
+                self._finish(self.spreader.collect(reply))
+        for job in self.spreader.kill_overdue():
+            self._finish(job)
+
+    def _suspect(self) -> None:
+        """One death may be bad luck. After a second at the same spot, islands stay here until they are past it."""
+        if not self.lodgings or self.lodgings.first_unreported <= self._suspected:
+            self._home_through = max(self._home_through, self._newest)
+        self._suspected = self._newest
+
+    def _finish(self, job: Job | None) -> None:
+        if job and not job.left and self._jobs.get(job.island) is job:
+            del self._jobs[job.island]
+            self._step(job.island)
+
+    def _step(self, number: int) -> None:
+        """Take an island as far as it goes without values, and ask for those that it wants."""
+        island = self.islands[number]
+        while island.orders and number not in self._jobs:
+            if report := island.advance():
+                self._reports.append(report)
+            elif island.asked is not None:
+                self._jobs[number] = self.spreader.add(number, island.asked, island.scores, island.wanted())
+
+    def _hand_over(self) -> list[Report]:
+        reports, self._reports = self._reports, []
+        return reports
+
+    def _advise(self) -> None:
+        workers, members = self.pool.size, sum(self.plan.sizes)
+        if members < workers:
+            population = math.ceil(2 * workers / self.plan.n_islands)
+            warnings.warn(
+                f"{self.plan.n_islands} islands with {members} members in all cannot keep {workers} workers busy: "
+                f"population={population} would",
+                stacklevel=2,
+            )

@@ -1,0 +1,156 @@
+"""Candidates fanned out over workers. An input that hangs or kills its worker is tracked down here."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import NamedTuple
+
+import numpy as np
+
+import cluster
+from islands.errors import RunError
+from islands.hosts.pace import Pace
+from islands.hosts.resident import SLICE, Scored
+from islands.problem.objective import Objective
+from islands.problem.scores import Scores
+
+SHORTEST_CALL = 0.003  # Seconds of work that are worth a round trip.
+PREFETCH_BELOW = 0.02  # Seconds an evaluation. A second call hides the round trip, but unbalances longer work.
+GRACE = 1.0  # Seconds for a worker to report its own timeout. One stuck in compiled code cannot.
+DEATHS = 2  # Workers that an input may kill on its own, beyond `retries`, before it counts as failed.
+
+
+class EvaluationTimeout(RunError, TimeoutError):
+    """A call of the objective ran past `timeout`."""
+
+
+@dataclass(eq=False)
+class Job:
+    """An island's candidates that need scores."""
+
+    island: int
+    genes: np.ndarray
+    scores: Scores
+    left: int
+    strikes: Counter[tuple[int, type]] = field(default_factory=Counter)
+
+
+class Chunk(NamedTuple):
+    """`most` rows of it may go in one call. It falls as the rows at fault are narrowed down."""
+
+    job: Job
+    rows: np.ndarray
+    most: float = math.inf
+
+
+class Spreader:
+    def __init__(
+        self, pool: cluster.Pool, objective: Objective, timeout: float | None, pace: Pace, say: Callable[[str], None]
+    ) -> None:
+        self.pool, self.objective, self.timeout, self.pace, self.say = pool, objective, timeout, pace, say
+        self._queue: deque[Chunk] = deque()
+        self._queued = 0
+        self.out = 0
+        """Calls that have not been answered."""
+        self.condemned = False
+        """Whether an input has been found that hangs or kills workers."""
+
+    def add(self, island: int, genes: np.ndarray, scores: Scores, rows: np.ndarray) -> Job:
+        self._queue.append(Chunk(job := Job(island, genes, scores, len(rows)), rows))
+        self._queued += len(rows)
+        return job
+
+    def clear(self) -> None:
+        self._queue.clear()
+        self._queued = 0
+
+    def dispatch(self) -> None:
+        """Chunks shrink as the queue does, so that workers finish together."""
+        pace = self.pace.seconds
+        for depth in (1, 2) if pace is not None and pace < PREFETCH_BELOW else (1,):
+            for worker in self.pool.ready:
+                if not self._queue:
+                    return
+                if len(worker.calls) < depth:
+                    chunk = self._take(self._chunk_size(pace))
+                    self.pool.call(worker, chunk, "score", chunk.job.genes[chunk.rows], chunk.job.island)
+                    self.out += 1
+
+    def collect(self, reply: cluster.Reply) -> Job | None:
+        """Take in an answer or a death. Returns the job that it concerned."""
+        if reply.lost is not None:
+            return self._lose(reply.lost, RunError("the objective killed the worker that it ran in"), DEATHS)
+        self.out -= 1
+        if reply.error:
+            raise reply.error
+        chunk, scored = reply.tag, Scored(*reply.value)
+        chunk.job.scores.merge(chunk.rows, scored.scores)
+        unscored = chunk._replace(rows=chunk.rows[~scored.scores.known])
+        chunk.job.left -= len(chunk.rows) - len(unscored.rows)
+        if scored.error:
+            raise scored.error
+        if scored.overdue:
+            self._put_back(self.pool.dismiss(reply.worker), answered=False)
+            at_fault = len(unscored.rows) if self.objective.batch else 1
+            self._put_back([unscored._replace(rows=unscored.rows[at_fault:])])
+            self._blame(unscored._replace(rows=unscored.rows[:at_fault]), self._timed_out(), 1)
+        else:
+            self.pace.note(scored.seconds, len(chunk.rows) - len(unscored.rows))
+            self._put_back([unscored])
+        return chunk.job
+
+    def kill_overdue(self) -> list[Job]:
+        if not self.timeout:
+            return []
+        calls = (1 + self.objective.retries) * (1 + len(self.objective.constraints))
+        late = monotonic() - calls * self.timeout - 2 * SLICE - GRACE
+        stuck = [worker for worker in self.pool.ready if worker.calls and worker.since < late]
+        return [self._lose(self.pool.dismiss(worker), self._timed_out(), 1) for worker in stuck]
+
+    def _timed_out(self) -> Exception:
+        return EvaluationTimeout(f"the call was killed after its timeout of {self.timeout:g} s")
+
+    def _chunk_size(self, pace: float | None) -> float:
+        workers = len(self.pool.ready)
+        if self.objective.batch:  # A batch may cost the same whatever its size: split it only for idle workers.
+            return math.ceil(self._queued / max(1, workers - self.out))
+        if pace is None:
+            return 1
+        fair = min(self._queued / (1.5 * workers), SLICE / 2 / (pace + 1e-9))
+        return max(1, int(fair), int(SHORTEST_CALL / (pace + 1e-9)))
+
+    def _take(self, size: float) -> Chunk:
+        chunk = self._queue.popleft()
+        count = int(min(size, chunk.most, len(chunk.rows)))
+        if count < len(chunk.rows):
+            self._queue.appendleft(chunk._replace(rows=chunk.rows[count:]))
+        self._queued -= count
+        return chunk._replace(rows=chunk.rows[:count])
+
+    def _put_back(self, chunks: list[Chunk], answered: bool = True) -> None:
+        self.out -= 0 if answered else len(chunks)
+        self._queue.extendleft(chunk for chunk in reversed(chunks) if len(chunk.rows))
+        self._queued += sum(len(chunk.rows) for chunk in chunks)
+
+    def _lose(self, chunks: list[Chunk], error: Exception, strikes: int) -> Job:
+        """Only a worker's oldest call had begun."""
+        running, *waiting = chunks
+        self.out -= 1
+        self._put_back(waiting, answered=False)
+        self._blame(running, error, strikes)
+        return running.job
+
+    def _blame(self, chunk: Chunk, error: Exception, strikes: int) -> None:
+        job, rows = chunk.job, chunk.rows
+        self.say(f"Replacing a worker: {error}" if isinstance(error, TimeoutError) else "A worker died: replacing it")
+        if len(rows) != 1:
+            return self._put_back([Chunk(job, rows, math.ceil(len(rows) / 2) if self.objective.batch else 1)])
+        row = int(rows[0])
+        job.strikes[row, type(error)] += 1
+        if job.strikes[row, type(error)] < strikes + self.objective.retries:
+            return self._put_back([chunk])
+        self.condemned = True
+        self.objective.fail(error, job.genes, row, job.scores, job.island)
+        job.left -= 1
