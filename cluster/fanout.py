@@ -30,6 +30,8 @@ def fan_out(
             for depth in (1, 2):  # A second call hides the round trip, but at the end it would unbalance the work.
                 for worker in pool.ready:
                     if len(worker.calls) < depth and len(waiting) > (depth - 1) * pool.size:
+                        if worker.calls and (deaths[worker.calls[0][1]] or deaths[waiting[0]]):
+                            continue  # A suspect runs alone, so that the blame falls on the right item.
                         index = waiting.popleft()
                         pool.call(worker, index, "__call__", listed[index])
             for reply in pool.wait(0.2):
@@ -37,7 +39,7 @@ def fan_out(
                     left -= 1
                     yield reply.tag, reply.error or reply.value
                     continue
-                deaths[reply.lost[0]] += 1
+                deaths.update(reply.lost)
                 for index in reversed(reply.lost):
                     if deaths[index] < DEATHS:
                         waiting.appendleft(index)

@@ -32,4 +32,8 @@ def set_environment(variables: dict[str, str | None]) -> None:
 
 def changes_since(environment: dict[str, str]) -> dict[str, str | None]:
     """The variables that now differ from `environment`."""
-    return {name: os.environ.get(name) for name in {*environment, *os.environ} if environment.get(name) != os.environ.get(name)}
+    return {
+        name: os.environ.get(name)
+        for name in {*environment, *os.environ}
+        if environment.get(name) != os.environ.get(name)
+    }

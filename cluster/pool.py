@@ -69,7 +69,9 @@ class Pool:
         environment = changes_since(self.session.environment) if private else {}
         path = [os.path.abspath(folder) for folder in sys.path]
         path = [folder for folder in path if private or shipping.is_local("", f"{folder}/.py")]
-        self._parcel = self.ray.put(Parcel(packed, path, os.getcwd(), environment, {} if private else shipping.sources()))
+        self._parcel = self.ray.put(
+            Parcel(packed, path, os.getcwd(), environment, {} if private else shipping.sources())
+        )
         self.ready: list[Worker] = []
         self._starting: list[Worker] = []
         self._failed_starts, self._surveyed, self._staffed = 0, -math.inf, monotonic()
@@ -139,7 +141,7 @@ class Pool:
         try:
             value, error = pickle.loads(self.ray.get(reference))
         except self.ray.exceptions.RayError as death:
-            cause = WorkerLost(f"a worker died: {str(death).strip().splitlines()[0]}")
+            cause = WorkerLost(f"The worker was lost ({type(death).__name__}).")
             lost = self.dismiss(worker, alive=False)
             self._failed_starts += starting
             if self._failed_starts > FAILED_STARTS + self.size:

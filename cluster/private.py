@@ -9,7 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+QUIET = {
+    "RAY_COLOR_PREFIX": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+}
 NO_TPU = {"TPU": 0}  # Looking for TPUs is a metadata request too.
 SYSTEM = {
     "process_group_cleanup_enabled": True,  # A worker's children die with it.
@@ -42,18 +47,19 @@ def import_ray(loopback: bool | None) -> Any:
 
 
 @contextlib.contextmanager
-def bare_head() -> Iterator[None]:
-    """Within this, a head starts no API server, which is what makes the requests, and no autoscaler."""
+def bare() -> Iterator[None]:
+    """Within this, a head starts no API server, which is what makes the requests, and no autoscaler.
+
+    Nor does a driver start printing Ray's notices, which go to stdout. We report a worker's death ourselves.
+    """
+    from ray._private import worker
     from ray._private.node import Node
 
-    replaced = {name: getattr(Node, name) for name in ("start_api_server", "start_monitor")}
-    try:
-        for name in replaced:
-            setattr(Node, name, lambda *args, **options: None)
+    with contextlib.ExitStack() as undo:
+        for owner, name in ((Node, "start_api_server"), (Node, "start_monitor"), (worker, "listen_error_messages")):
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, lambda *args, **options: None)
         yield
-    finally:
-        for name, method in replaced.items():
-            setattr(Node, name, method)
 
 
 def start_node(head: bool, **parameters: Any) -> Any:
@@ -65,5 +71,5 @@ def start_node(head: bool, **parameters: Any) -> Any:
     ensure_token_if_auth_enabled(create_token_if_missing=head)
     if head:
         parameters |= {"_system_config": dict(SYSTEM), "include_dashboard": False}
-    with bare_head():
+    with bare():
         return Node(RayParams(min_worker_port=0, max_worker_port=0, **parameters), head=head, spawn_reaper=True)

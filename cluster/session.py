@@ -73,17 +73,16 @@ def _start(cpus: int) -> Session:
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     folder = scratch_folder()  # Made before Ray is imported, so that it is removed after Ray has shut down.
     ray = private.import_ray(loopback=True)
-    with private.bare_head():
-        _init(
-            ray,
-            address="local",
-            include_dashboard=False,
-            num_cpus=cpus,
-            resources=private.NO_TPU,
-            object_store_memory=OBJECT_STORE,
-            _temp_dir=folder,
-            _system_config=dict(private.SYSTEM),
-        )
+    _init(
+        ray,
+        address="local",
+        include_dashboard=False,
+        num_cpus=cpus,
+        resources=private.NO_TPU,
+        object_store_memory=OBJECT_STORE,
+        _temp_dir=folder,
+        _system_config=dict(private.SYSTEM),
+    )
     atexit.register(ray.shutdown)
     return Session(ray, private=True)
 
@@ -103,7 +102,8 @@ def _init(ray: Any, **options: Any) -> None:
 
     def start() -> None:
         try:
-            ray.init(logging_level=logging.ERROR, **options)
+            with private.bare():
+                ray.init(logging_level=logging.ERROR, **options)
         except Exception as error:
             return outcome.set_exception(error)
         outcome.set_result(None)

@@ -5,11 +5,12 @@ import contextlib
 import functools
 import importlib.util
 import io
+import marshal
 import pickle
 import sys
 import sysconfig
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -59,6 +60,8 @@ class _Pickler(cloudpickle.Pickler):
             shared = self.globals_ref.setdefault(id(vars(obj)), {})
             names = {name: value for name, value in vars(obj).items() if name not in _MACHINERY}
             return _Module, (shared,), names
+        if isinstance(obj, CodeType):  # Whole, so that tracebacks from workers name the user's files and lines.
+            return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
 
 

@@ -32,12 +32,16 @@ class Asynchronous(Coordinator):
         self._unsent = set(self.working)
 
     def orders(self, run_ahead: bool = False) -> list[Order]:
-        idle = [i for i in range(self.plan.n_islands) if i in self._unsent or not (i in self.working or i in self._halts)]
+        idle = [
+            i for i in range(self.plan.n_islands) if i in self._unsent or not (i in self.working or i in self._halts)
+        ]
         left = self._left()
         orders = []
         for count, island in enumerate(idle):
             # Twice an epoch's worth, so that a generation is seldom cut. What is not used comes back.
-            worth = self.plan.strides[island] if self.plan.strides else (self.plan.interval or 1) * self.plan.sizes[island]
+            worth = (
+                self.plan.strides[island] if self.plan.strides else (self.plan.interval or 1) * self.plan.sizes[island]
+            )
             grant = math.ceil(min(2 * max(worth, self.plan.sizes[island]), left / (len(idle) - count)))
             if grant or island in self._unsent:
                 left, self.shares[island] = left - grant, self.shares[island] + grant

@@ -68,7 +68,9 @@ class Lodgings:
         """A worker with more to do always has its next call waiting."""
         for worker, house in () if self.leaving else self.houses.items():
             while (house.orders or house.busy) and len(worker.calls) < 2:
-                self._call(worker, house, SLICE, store=self.wary >= 0 or monotonic() > house.snapshot_at + SNAPSHOT_EVERY)
+                self._call(
+                    worker, house, SLICE, store=self.wary >= 0 or monotonic() > house.snapshot_at + SNAPSHOT_EVERY
+                )
 
     def leave(self) -> None:
         """Ask for everyone's latest state. No more work is given."""

@@ -141,7 +141,7 @@ class RayHost:
                 self._suspect()
             if self.lodgings:
                 if reply.lost is not None:
-                    self.say("A worker died: replaying its islands")
+                    self.say(f"Replacing a worker, and replaying its islands. {reply.error}")
                 try:
                     self.lodgings.collect(reply)
                 finally:

@@ -38,11 +38,16 @@ class Job:
 
 
 class Chunk(NamedTuple):
-    """`most` rows of it may go in one call. It falls as the rows at fault are narrowed down."""
+    """`most` rows of it may go in one call. That falls as the rows at fault are narrowed down."""
 
     job: Job
     rows: np.ndarray
     most: float = math.inf
+
+    @property
+    def is_suspect(self) -> bool:
+        """A suspect has a worker to itself: a death can swallow the answer to the call before the fatal one."""
+        return self.most < math.inf
 
 
 class Spreader:
@@ -73,7 +78,9 @@ class Spreader:
             for worker in self.pool.ready:
                 if not self._queue:
                     return
-                if len(worker.calls) < depth:
+                if len(worker.calls) < depth and not (
+                    worker.calls and (worker.calls[0][1].is_suspect or self._queue[0].is_suspect)
+                ):
                     chunk = self._take(self._chunk_size(pace))
                     self.pool.call(worker, chunk, "score", chunk.job.genes[chunk.rows], chunk.job.island)
                     self.out += 1
@@ -81,7 +88,11 @@ class Spreader:
     def collect(self, reply: cluster.Reply) -> Job | None:
         """Take in an answer or a death. Returns the job that it concerned."""
         if reply.lost is not None:
-            return self._lose(reply.lost, RunError("the objective killed the worker that it ran in"), DEATHS)
+            self.say(f"Replacing a worker. {reply.error}")
+            if len(reply.lost) == 1:
+                return self._lose(reply.lost, RunError("the objective killed the worker that it ran in"), DEATHS)
+            self._put_back([self._narrowed(chunk) for chunk in reply.lost], answered=False)
+            return None
         self.out -= 1
         if reply.error:
             raise reply.error
@@ -110,6 +121,7 @@ class Spreader:
         return [self._lose(self.pool.dismiss(worker), self._timed_out(), 1) for worker in stuck]
 
     def _timed_out(self) -> Exception:
+        self.say("Replacing a worker whose call ran past the timeout.")
         return EvaluationTimeout(f"the call was killed after its timeout of {self.timeout:g} s")
 
     def _chunk_size(self, pace: float | None) -> float:
@@ -142,15 +154,17 @@ class Spreader:
         self._blame(running, error, strikes)
         return running.job
 
+    def _narrowed(self, chunk: Chunk) -> Chunk:
+        return chunk._replace(most=math.ceil(len(chunk.rows) / 2) if self.objective.batch else 1)
+
     def _blame(self, chunk: Chunk, error: Exception, strikes: int) -> None:
         job, rows = chunk.job, chunk.rows
-        self.say(f"Replacing a worker: {error}" if isinstance(error, TimeoutError) else "A worker died: replacing it")
         if len(rows) != 1:
-            return self._put_back([Chunk(job, rows, math.ceil(len(rows) / 2) if self.objective.batch else 1)])
+            return self._put_back([self._narrowed(chunk)])
         row = int(rows[0])
         job.strikes[row, type(error)] += 1
         if job.strikes[row, type(error)] < strikes + self.objective.retries:
-            return self._put_back([chunk])
+            return self._put_back([self._narrowed(chunk)])
         self.condemned = True
         self.objective.fail(error, job.genes, row, job.scores, job.island)
         job.left -= 1

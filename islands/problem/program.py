@@ -76,7 +76,7 @@ class Program:
     def _arguments(self, point: Any) -> list[str]:
         named = point if isinstance(point, dict) else {f"x{index}": value for index, value in enumerate(point)}
         texts = {str(name): _text(value) for name, value in named.items()}
-        arguments = []
+        arguments: list[str] = []
         for word in self.command[1:]:
             everything = word == "{x}" and "x" not in texts
             arguments += texts.values() if everything else [PLACEHOLDER.sub(lambda m: texts.get(m[1], m[0]), word)]

@@ -105,7 +105,11 @@ class Search:
         result, genes = self._result(peeks if self.coordinator.is_cut_off else ())
         state = {"coordinator": self.coordinator.store(peeks), "islands": [island.store() for island in islands]}
         heard = [tuple(order) for island in islands for order in island.orders if self.coordinator.has_heard(order)]
-        return result, genes, state | {"backlog": heard, "elapsed": result.elapsed, "best": (genes, result.fun, result.violation)}
+        return (
+            result,
+            genes,
+            state | {"backlog": heard, "elapsed": result.elapsed, "best": (genes, result.fun, result.violation)},
+        )
 
     def result(self) -> Result:
         """The result as of the last settled epoch."""
