@@ -9,6 +9,9 @@ from islands import namesakes
 __version__ = "0.1.0"
 
 _HOMES = {
+    "algorithms.adaptive.genetic": ["AdaptiveGA"],
+    "algorithms.adaptive.polish": ["Polish"],
+    "algorithms.adaptive.swarm": ["AdaptivePSO", "CMAES"],
     "algorithms.ga": ["GA"],
     "algorithms.pso": ["PSO"],
     "algorithms.recipe": ["Habitat", "Recipe"],

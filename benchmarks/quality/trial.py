@@ -10,8 +10,8 @@ import islands
 TARGETS = np.logspace(2, -8, 51)
 
 
-class Over(Exception):
-    """The run has used its budget, or has reached the final target."""
+class Over(BaseException):
+    """The run has used its budget, or has reached the final target. No optimiser may take it for a failed call."""
 
 
 class Task(NamedTuple):

@@ -3,6 +3,9 @@
 from typing import Any
 
 from islands import parts
+from islands.algorithms.adaptive.genetic import AdaptiveGA
+from islands.algorithms.adaptive.polish import Polish
+from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
 from islands.algorithms.ga import GA
 from islands.algorithms.pso import PSO
 from islands.algorithms.recipe import Recipe
@@ -13,6 +16,10 @@ RECIPES: dict[str, type[Recipe]] = {
     for recipe in (
         GA,
         PSO,
+        AdaptiveGA,
+        AdaptivePSO,
+        CMAES,
+        Polish,
     )
 }
 

@@ -1,11 +1,17 @@
 """Our tuned archipelagos: which islands a problem of this size and budget gets."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from islands.algorithms.ga import GA
-from islands.algorithms.pso import PSO
+from islands.algorithms.adaptive.genetic import AdaptiveGA
+from islands.algorithms.adaptive.polish import Polish
+from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
 from islands.algorithms.recipe import Recipe
+
+GA, WIDE, LOCAL, POLISH = AdaptiveGA(), AdaptivePSO(), AdaptivePSO(scope="local"), Polish()
+PLANNED = 3000  # Evaluations a variable that a run with no known budget is laid out for.
+MOST_EPOCHS = 100
 
 
 class Request(NamedTuple):
@@ -29,13 +35,33 @@ class Layout(NamedTuple):
     exchange: bool = False
 
 
-def _alternate(request: Request, recipes: list[Recipe], exchange: bool) -> Layout:
-    n, size = request.n_islands or 4, request.population or 30
-    return Layout([recipes[i % len(recipes)] for i in range(n)], [size] * n, [1.0] * n, 20 * size * n, 1, exchange)
+def _layout(request: Request, shares: list[tuple[Recipe, float]], exchange: bool = False) -> Layout:
+    """Islands of these recipes with these shares. The user's `n_islands` cuts the list short, or repeats it."""
+    chosen = [shares[island % len(shares)] for island in range(request.n_islands or len(shares))]
+    recipes = [recipe for recipe, _ in chosen]
+    sizes = [request.population or recipe.default_size(request.dim) for recipe in recipes]
+    budget = request.budget or PLANNED * request.dim
+    epochs = min(max(math.sqrt(budget / request.dim), 10), MOST_EPOCHS)
+    epoch_evals = max(int(budget / epochs), sum(sizes))
+    return Layout(recipes, sizes, [share for _, share in chosen], epoch_evals, 1, exchange)
+
+
+def _hgapso(request: Request) -> Layout:
+    evals = (request.budget or PLANNED * request.dim) / request.dim
+    if evals < 400:
+        return _layout(request, [(GA, 0.15), (LOCAL, 0.35), (POLISH, 0.5)], exchange=True)
+    if evals < 3000:
+        return _layout(request, [(GA, 0.1), (WIDE, 0.5), (POLISH, 0.4)], exchange=True)
+    return _layout(request, [(GA, 0.2), (LOCAL, 0.15), (WIDE, 0.5), (POLISH, 0.15)], exchange=True)
+
+
+def _portfolio(request: Request) -> Layout:
+    return _layout(request, [(GA, 0.1), (LOCAL, 0.15), (CMAES(), 0.5), (POLISH, 0.25)], exchange=True)
 
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
-    "hgapso": lambda request: _alternate(request, [GA(), PSO()], exchange=True),
-    "ga": lambda request: _alternate(request, [GA()], exchange=False),
-    "pso": lambda request: _alternate(request, [PSO()], exchange=False),
+    "hgapso": _hgapso,
+    "ga": lambda request: _layout(request, [(GA, 0.5), (GA, 0.5)]),
+    "pso": lambda request: _layout(request, [(LOCAL, 0.5), (WIDE, 0.5)]),
+    "portfolio": _portfolio,
 }

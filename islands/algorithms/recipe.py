@@ -78,6 +78,19 @@ class Recipe:
         held_positions, held_costs = self.members(state)
         held_positions[slots], held_costs[slots] = positions, costs
 
+    def admission(self, state: Any) -> float:
+        """A migrant that costs this much or more is turned away, whatever the migration policy says."""
+        return np.inf
+
+    def lodge(self, state: Any, count: int) -> np.ndarray:
+        """The slots in which a swarm will enhance up to `count` of a GA's elites: here, those of its worse half."""
+        costs = self.members(state)[1]
+        return np.argsort(-costs, kind="stable")[: min(count, len(costs) // 2)]
+
+    def lodgers(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The positions and costs that those slots point into."""
+        return self.members(state)
+
 
 class KernelRecipe(Recipe):
     """A recipe whose steps are kernels, so that with a compiled objective a whole epoch runs outside Python.

@@ -9,38 +9,46 @@ from islands.algorithms.recipe import Recipe
 from islands.archipelago import travellers
 from islands.archipelago.travellers import COST, ELITE, ENHANCED, KIND, SLOT, SOURCE, TARGET
 
+MOST_ELITES = 4
+NO_SLOTS = np.empty(0, dtype=np.int64)
+
 
 class Envoy:
-    """An island's side of the exchange. `guests` has the header of the elite in each slot, or NaN."""
+    """An island's side of the exchange. `guests` has a row an elite that it hosts: its slot, its cost and its home."""
 
     def __init__(self, recipe: Recipe, state: Any, number: int) -> None:
         self.recipe, self.state, self.number = recipe, state, number
-        self.guests = np.empty((0, travellers.HEADER))
+        self.guests = np.empty((0, 4))
 
     def place(self, arrivals: np.ndarray) -> np.ndarray:
         """A slot, or -1, for each elite or enhanced arrival. It is called at the start of every epoch."""
-        _, costs = self.recipe.members(self.state)
-        slots = np.full(len(arrivals), -1)
-        if self.recipe.role == "pso":
-            worst = np.argsort(-costs, kind="stable")[: min(len(arrivals), len(costs) // 2)]
-            slots[: len(worst)] = worst
-            self.guests = np.full((len(costs), travellers.HEADER), np.nan)
-            self.guests[worst] = arrivals[: len(worst), : travellers.HEADER]
-        else:
-            homes = np.minimum(arrivals[:, SLOT].astype(np.int64), len(costs) - 1)
-            slots = np.where(arrivals[:, COST] < costs[homes], homes, -1)
+        if not len(arrivals):
+            self.guests = self.guests[:0]
+            return NO_SLOTS
+        if self.recipe.role == "ga":
+            costs = self.recipe.members(self.state)[1]
+            homes = np.minimum(arrivals[:, SLOT].astype(np.int64), len(costs) - 1)  # The island may have shrunk.
+            homes[arrivals[:, COST] >= costs[homes]] = -1
+            return homes
+        lodgings, slots = self.recipe.lodge(self.state, len(arrivals)), np.full(len(arrivals), -1)
+        slots[: len(lodgings)] = lodgings
+        self.guests = arrivals[: len(lodgings)].take((TARGET, COST, SOURCE, SLOT), axis=1)
+        self.guests[:, 0] = lodgings
         return slots
 
     def dispatch(self) -> np.ndarray:
         """Who leaves at the end of the epoch. It changes nothing, and may be called again."""
-        positions, costs = self.recipe.members(self.state)
         if self.recipe.role == "ga":
-            elites = np.argsort(costs, kind="stable")[: max(1, len(costs) // 4)]
+            positions, costs = self.recipe.members(self.state)
+            elites = costs.argsort(kind="stable")[: min(MOST_ELITES, len(costs) // 2 or 1)]
             return travellers.embark(positions, costs, elites, self.number, ELITE)
-        n = min(len(costs), len(self.guests))
-        improved = np.flatnonzero(costs[:n] < self.guests[:n, COST])
-        rows = travellers.embark(positions, costs, improved, self.number, ENHANCED)
-        rows[:, TARGET], rows[:, SLOT] = self.guests[improved, SOURCE], self.guests[improved, SLOT]
+        positions, costs = self.recipe.lodgers(self.state)
+        if not len(self.guests):
+            return travellers.nobody(positions.shape[1])
+        lodgings = self.guests[:, 0].astype(np.int64)
+        improved = costs[lodgings] < self.guests[:, 1]
+        rows = travellers.embark(positions, costs, lodgings[improved], self.number, ENHANCED)
+        rows[:, TARGET], rows[:, SLOT] = self.guests[improved, 2:].T
         return rows
 
 

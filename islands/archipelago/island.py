@@ -162,7 +162,10 @@ class Island:
                 arriving = migrants[:, travellers.COST].copy()
                 slots = self.plan.migration.place(positions, costs, arriving, self.seed + 2 * order.epoch + 1)
                 self._check_slots("place", slots, -1, len(costs), len(migrants))
-                self._receive(migrants, np.asarray(slots, dtype=np.int64))
+                slots = np.array(slots, dtype=np.int64)
+                if (limit := self.recipe.admission(self.state)) < math.inf:
+                    slots[migrants[:, travellers.COST] >= limit] = -1
+                self._receive(migrants, slots)
             if self.envoy:
                 self._receive(exchanged, self.envoy.place(exchanged))
         self.arrived = arrivals[:, : travellers.HEADER].copy()

@@ -1,0 +1,237 @@
+"""A GA with differential crossover, which adapts its rates and its axes, and shrinks as its budget runs out.
+
+The crossover and the memory of rates follow L-SHADE (Tanabe and Fukunaga, 2014).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from islands.algorithms import stream as random
+from islands.algorithms.adaptive import linear
+from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, spend, triangle
+from islands.algorithms.adaptive.tune import tuned, T
+from islands.algorithms.recipe import Habitat
+from islands.algorithms.state import numbers
+from islands.jit import kernel
+
+MEMORY = 5  # Generations whose successful rates are remembered.
+STEP, RATE, TURNED = range(3)  # What a child was made with: its step, its crossover rate, and whether on learnt axes.
+
+
+class Population(NamedTuple):
+    candidates: np.ndarray
+    positions: np.ndarray
+    costs: np.ndarray
+    archive: np.ndarray  # Parents that lost their place.
+    traits: np.ndarray
+    memory: np.ndarray  # By kind of axes, generation, and STEP or RATE.
+    covariance: np.ndarray
+    factor: np.ndarray
+    block: np.ndarray
+    order: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    discrete: np.ndarray
+    stream: np.ndarray
+    now: np.ndarray
+    tune: np.ndarray
+
+
+@kernel(allocates=False)
+def _restart(ga: Population) -> int:
+    """A new population, as large as the budget that is left can bring to an end."""
+    now = ga.now[0]
+    now.began, now.archived, now.generation, now.idle, now.turning = now.spent, 0, 0, 0, 0.5
+    now.first = max(now.least, min(int(ga.tune[0].ga_n * math.sqrt(now.horizon - now.spent)), len(ga.costs)))
+    for kind in range(2):
+        for k in range(MEMORY):
+            ga.memory[kind, k, STEP], ga.memory[kind, k, RATE] = 0.5, 0.5 + 0.3 * kind
+    random.scatter(ga.stream, ga.low, ga.high, ga.candidates[: now.first])
+    return now.first
+
+
+@kernel(allocates=False)
+def _learn_axes(ga: Population) -> bool:
+    """Smooth the covariance of the members into the one so far, and factor it. False if there is none to use."""
+    n, (dim, columns) = ga.now[0].size, ga.covariance.shape
+    if columns == 1:
+        return False
+    rate = 1.0 if ga.now[0].generation == 1 else min(0.5, n / (dim * dim + 0.0))
+    for j in range(dim):
+        mean, unit = 0.0, math.sqrt(rate / n) / (ga.high[j] - ga.low[j])
+        for i in range(n):
+            mean += ga.positions[i, j] / n
+        for i in range(n):
+            ga.block[j, i] = (ga.positions[i, j] - mean) * unit
+    linear.blend(ga.covariance, 1 - rate, ga.block, ga.block, n)
+    return linear.cholesky(ga.covariance, ga.factor)
+
+
+@kernel(allocates=False)
+def _cross(stream: np.ndarray, move: np.ndarray, rate: float) -> None:
+    """Keep each part of `move` with probability `rate`, and one for certain."""
+    certain, base = random.below(stream, len(move)), random.reserve(stream, len(move))
+    for j in range(len(move)):
+        move[j] = move[j] if j == certain or random.fraction(random.word_at(base, j)) < rate else 0.0
+
+
+@kernel(allocates=False)
+def _ask(ga: Population) -> int:
+    now, x, moves, stream = ga.now[0], ga.positions, ga.candidates, ga.stream
+    if now.over:
+        return _restart(ga)
+    n, dim, turned = now.size, len(ga.low), 0
+    turning = now.turning if _learn_axes(ga) else 0.0
+    linear.rank(ga.costs, n, ga.order)
+    for i in range(n):
+        kind = int(random.uniform(stream) < turning)
+        recalled, step = ga.memory[kind, random.below(stream, MEMORY)], 0.0
+        while step <= 0:
+            step = min(recalled[STEP] + 0.1 * math.tan(math.pi * (random.uniform(stream) - 0.5)), 1.0)
+        rate = linear.clip(recalled[RATE] + 0.1 * random.normal(stream), 0.0, 1.0)
+        ga.traits[i, STEP], ga.traits[i, RATE], ga.traits[i, TURNED] = step, rate, kind
+        elite = x[ga.order[random.below(stream, max(2, n // 6))]]
+        a = (i + 1 + random.below(stream, n - 1)) % n
+        b = (a + 1 + random.below(stream, n + now.archived - 1)) % (n + now.archived)
+        other = x[b] if b < n else ga.archive[b - n]
+        for j in range(dim):
+            moves[i, j] = step * (elite[j] - x[i, j] + x[a, j] - other[j])
+        if kind:
+            for j in range(dim):
+                ga.block[j, turned] = moves[i, j] / (ga.high[j] - ga.low[j])
+            turned += 1
+        else:
+            _cross(stream, moves[i], rate)
+
+    linear.whiten(ga.factor, ga.block, turned)
+    column = 0
+    for i in range(n):
+        if ga.traits[i, TURNED]:
+            _cross(stream, ga.block[:, column], ga.traits[i, RATE])
+            column += 1
+    linear.colour(ga.factor, ga.block, turned)
+
+    column = 0
+    for i in range(n):
+        if ga.traits[i, TURNED]:
+            for j in range(dim):
+                moves[i, j] = ga.block[j, column] * (ga.high[j] - ga.low[j])
+            column += 1
+        j = random.below(stream, dim)
+        if ga.discrete[j] and random.uniform(stream) < 0.1:  # Differences die out once all round to the same number.
+            moves[i, j] += 1.0 if random.uniform(stream) < 0.5 else -1.0
+        for j in range(dim):
+            gene = x[i, j] + moves[i, j]
+            inside = linear.clip(gene, ga.low[j], ga.high[j])
+            moves[i, j] = gene if gene == inside else 0.5 * (inside + x[i, j])
+    return n
+
+
+@kernel(allocates=False)
+def _adapt(ga: Population, costs: np.ndarray) -> None:
+    """Remember the rates of the children that beat their parents, and favour the axes that made more of them."""
+    now, plain = ga.now[0], 0.0
+    for kind in range(2):
+        tried = wins = total = steps = step_squares = rates = 0.0
+        for i in range(now.size):
+            if ga.traits[i, TURNED] == kind:
+                tried += 1
+                if costs[i] < ga.costs[i]:
+                    weight = 1.0
+                    if ga.tune[0].b and ga.costs[i] < 1e200:
+                        weight = ga.costs[i] - costs[i]
+                    wins, total, rates = wins + 1, total + weight, rates + weight * ga.traits[i, RATE]
+                    steps += weight * ga.traits[i, STEP]
+                    step_squares += weight * ga.traits[i, STEP] ** 2
+        if wins:
+            recalled = ga.memory[kind, now.generation % MEMORY]
+            recalled[STEP], recalled[RATE] = step_squares / steps, rates / total
+        success = wins / max(tried, 1.0)
+        if kind == 0:
+            plain = success
+        elif plain + success:
+            now.turning = linear.clip(0.9 * now.turning + 0.1 * success**2 / (plain**2 + success**2), 0.1, 0.9)
+
+
+@kernel(allocates=False)
+def _shrink(ga: Population) -> None:
+    """Drop the worst members, down a straight line that reaches the least size at the horizon."""
+    now = ga.now[0]
+    left = (now.horizon - now.spent) / (now.horizon - now.began)
+    while now.size > now.least + (now.first - now.least) * left + 0.5:
+        worst = 0
+        for i in range(now.size):
+            worst = i if ga.costs[i] > ga.costs[worst] else worst
+        now.size -= 1
+        linear.copy(ga.positions[now.size], ga.positions[worst])
+        ga.costs[worst] = ga.costs[now.size]
+    now.archived = min(now.archived, now.size)
+
+
+@kernel(allocates=False)
+def _tell(ga: Population, costs: np.ndarray) -> None:
+    now, n = ga.now[0], len(costs)
+    if not now.over:
+        _adapt(ga, costs)
+    now.size, now.generation, now.idle = n, now.generation + 1, now.idle + 1
+    best, worst = math.inf, -math.inf
+    for i in range(n):
+        if costs[i] < ga.costs[i] and not now.over:
+            place = now.archived if now.archived < n else random.below(ga.stream, n)
+            linear.copy(ga.positions[i], ga.archive[place])
+            now.archived, now.idle = min(now.archived + 1, n), 0
+        if costs[i] <= ga.costs[i] or now.over:
+            linear.copy(ga.candidates[i], ga.positions[i])
+            ga.costs[i] = costs[i]
+        best, worst = min(best, ga.costs[i]), max(worst, ga.costs[i])
+    outlived = spend(now, n)
+    _shrink(ga)
+    converged = now.generation > 10 and worst - best <= 1e-14 * abs(best)
+    now.over = converged or now.idle > 50 + len(ga.low) or (outlived and now.first > now.least)
+
+
+@dataclass(frozen=True)
+class AdaptiveGA(AdaptiveRecipe):
+    """Each child moves from its parent towards an elite and along the difference of two others, and may replace it."""
+
+    role = "ga"
+    ask_kernel, tell_kernel = _ask, _tell
+
+    def default_size(self, dim: int) -> int:
+        return 6
+
+    def start(self, habitat: Habitat) -> Population:
+        dim, least = habitat.dim, max(habitat.size, 4)
+        capacity = max(least, 0 if habitat.size_is_fixed else min(30 * dim, 200_000 // dim))
+        now = numbers(
+            size=least, least=least, first=least, spent=0, began=0, horizon=horizon_of(habitat), over=True,
+            generation=0, idle=0, archived=0, turning=0.5,
+        )  # fmt: skip
+        points = np.tile(habitat.low, (capacity, 1))
+        return Population(
+            points,
+            points.copy(),
+            np.full(capacity, np.inf),
+            points.copy(),
+            np.zeros((capacity, 3)),
+            np.zeros((2, MEMORY, 2)),
+            triangle(habitat),
+            triangle(habitat),
+            np.zeros((dim, capacity)),
+            np.zeros(capacity, dtype=np.int64),
+            habitat.low,
+            habitat.high,
+            habitat.discrete,
+            random.start(habitat.seed),
+            now,
+            tuned(),
+        )
+
+    def admission(self, state: Population) -> float:
+        """Migrants are kept out until late in its course, so that it can find what the others missed."""
+        now = state.now[0]
+        young = now["spent"] - now["began"] < T["shield"] * (now["horizon"] - now["began"])
+        return -np.inf if young else super().admission(state)
