@@ -40,7 +40,9 @@ def blank(habitat: Habitat) -> Descent:
     n = len(reals)
     now = numbers(cost=0.0, probe=0.0, stride=0.0, gain=0.0, told=0, searching=False, failures=0, fresh=True)
     answers = np.zeros(2 * n + len(STRIDES))
-    return Descent(np.zeros((n, habitat.dim)), reals, np.zeros((2, habitat.dim)), np.zeros((3, n)), answers, now, tuned())
+    return Descent(
+        np.zeros((n, habitat.dim)), reals, np.zeros((2, habitat.dim)), np.zeros((3, n)), answers, now, tuned()
+    )
 
 
 @kernel(allocates=False)

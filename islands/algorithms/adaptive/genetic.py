@@ -12,7 +12,7 @@ import numpy as np
 from islands.algorithms import stream as random
 from islands.algorithms.adaptive import linear
 from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, spend, triangle
-from islands.algorithms.adaptive.tune import tuned, T
+from islands.algorithms.adaptive.tune import T, tuned
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.state import numbers
 from islands.jit import kernel

@@ -125,7 +125,13 @@ def _tell(shop: Workshop, costs: np.ndarray) -> None:
 
     if record < now.polished and len(shop.descent.reals) and now.task == SCAN:
         now.task, now.slot, now.since = DESCEND, holder, record
-        descents.begin(shop.descent, shop.positions[holder], record, shop.width, math.pow(10.0, -3 - 3 * random.uniform(shop.stream)))
+        descents.begin(
+            shop.descent,
+            shop.positions[holder],
+            record,
+            shop.width,
+            math.pow(10.0, -3 - 3 * random.uniform(shop.stream)),
+        )
     elif now.scanned or record == math.inf:
         now.task, now.scanned = SAMPLE, False
     else:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from islands.algorithms.adaptive import linear
 from islands.algorithms.adaptive import model as models
 from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, spend
 from islands.algorithms.adaptive.model import CENTRE, Model
-from islands.algorithms.adaptive.tune import tuned, T
+from islands.algorithms.adaptive.tune import T, tuned
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.state import numbers
 from islands.errors import check_name
@@ -100,7 +100,9 @@ def _ask(swarm: Swarm) -> int:
     for i in range(n):
         leader = i
         for other in ((i + n - 1) % n, (i + 1) % n):
-            if swarm.ages[other] < t.memory and (swarm.ages[leader] >= t.memory or swarm.costs[other] < swarm.costs[leader]):
+            if swarm.ages[other] < t.memory and (
+                swarm.ages[leader] >= t.memory or swarm.costs[other] < swarm.costs[leader]
+            ):
                 leader = other
         r1 = now.pull * random.uniform(swarm.stream) * (swarm.ages[i] < t.memory) * t.grow
         r2 = now.pull * random.uniform(swarm.stream) * (swarm.ages[leader] < t.memory)
@@ -157,7 +159,7 @@ class AdaptivePSO(AdaptiveRecipe):
 
     scope: str = "wide"
 
-    role = "pso"
+    role: ClassVar[str | None] = "pso"
     ask_kernel, tell_kernel = _ask, _tell
 
     def __post_init__(self) -> None:
