@@ -65,7 +65,7 @@ def draw(model: Model, stream: np.ndarray, n: int) -> None:
 
 @kernel(allocates=False)
 def learn(model: Model, order: np.ndarray, n: int, boost: float) -> bool:
-    """Move towards the better of the `n` first `steps`, which `order` ranks. False once the covariance has broken down."""
+    """Move towards the better of the `n` first `steps`, which `order` ranks. False if the covariance breaks down."""
     now, vectors, y, z, w = model.now[0], model.vectors, model.steps, model.spare, model.weights
     dim, mu = len(y), n // 2
     good = good_squares = bad = bad_squares = 0.0
