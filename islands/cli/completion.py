@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
                 action.complete = shtab.DIRECTORY
             elif action.dest == "what":
                 action.choices, action.complete = list(problems.CATALOGUE), shtab.FILE
-            elif action.metavar == "FILE:NAME" or not (action.option_strings or action.choices):
+            elif action.metavar in ("FILE", "FILE:NAME") or not (action.option_strings or action.choices):
                 action.complete = shtab.FILE
     script = shtab.complete(parser, options.shell)
     output.show(options, {"script": script}, script)

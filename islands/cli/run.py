@@ -1,6 +1,7 @@
 """`islands run`: search a built-in problem, the user's function, or what a TOML file states."""
 
 import argparse
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,13 @@ from islands import parts, specification
 from islands.cli import bounds, flags, output
 from islands.errors import InputError, check_switch
 
-PROBLEM = ("objective", "bounds", "dim", "shift", "rotate", "maximize")
+PROBLEM = ("objective", "program", "files", "bounds", "dim", "shift", "rotate", "maximize")
 """The keys and flags that state the problem. All others are settings."""
 DEFAULT_DIM = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", metavar="OBJECTIVE", help="a built-in problem, file.py:name, or a TOML file")
+    parser.add_argument("what", nargs="?", metavar="OBJECTIVE", help="a built-in problem, file.py:name, or a TOML file")
     group = parser.add_argument_group("problem", argument_default=argparse.SUPPRESS)
     group.add_argument(
         "--bounds",
@@ -27,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--shift", type=flags.number, metavar="SEED", help="move a built-in problem's optimum")
     group.add_argument("--rotate", type=flags.number, metavar="SEED", help="turn a built-in problem's axes")
     group.add_argument("--maximize", action=argparse.BooleanOptionalAction, help="search for the highest value")
+    group.add_argument("--program", metavar="COMMAND", help="an external program as the objective: './sim {rate}'")
+    group.add_argument("--files", action="append", metavar="FILE", help="a file that each call of the program needs")
     flags.add_settings(parser)
 
 
@@ -34,40 +37,63 @@ def run(options: argparse.Namespace) -> int:
     flagged = {name: value for name, value in vars(options).items() if name in PROBLEM}
     if "bounds" in flagged:
         flagged["bounds"] = bounds.from_flags(flagged["bounds"])
-    given = {"workers": -1} | _stated(options.what) | flagged | flags.settings_from(options)
+    given = {"workers": -1} | _stated(options.what) | _located(flagged, Path.cwd()) | flags.settings_from(options)
     search = islands.maximize if check_switch("maximize", given.get("maximize", False)) else islands.minimize
-    fun, space = _problem(given)
+    if ("objective" in given) == ("program" in given):
+        raise InputError("give one objective (such as rastrigin or model.py:loss), or else a program")
+    if "files" in given and "program" not in given:
+        raise InputError("files is only for a program")
+    fun, space = _own(given) if "program" in given or ":" in given["objective"] else _built_in(given)
     settings = {name: value for name, value in given.items() if name not in PROBLEM}
     return output.finish(options, lambda: search(fun, space, **settings))
 
 
-def _stated(what: str) -> dict[str, Any]:
+def _stated(what: str | None) -> dict[str, Any]:
     """What the first argument says, by itself."""
-    if not what.lower().endswith(".toml"):
-        return {"objective": specification.references_from(what, Path.cwd())}
-    table = specification.read(what, PROBLEM)
-    if not isinstance(table.get("objective"), str):
-        raise InputError(f'{what} needs an objective, such as objective = "rastrigin" or "model.py:loss"')
-    named = [key for key in ("objective", "bounds") if isinstance(table.get(key), str)]
-    return table | {key: specification.references_from(table[key], Path(what).parent) for key in named}
+    if what and what.lower().endswith(".toml"):
+        return _located(specification.read(what, PROBLEM), Path(what).parent)
+    return _located({"objective": what} if what else {}, Path.cwd())
 
 
-def _problem(given: dict[str, Any]) -> tuple[Any, Any]:
-    """The objective and its bounds. The user's function stays a name, so that the run's folder can be resumed."""
-    objective, dim = given["objective"], given.get("dim")
-    if ":" in objective:
-        for key in given.keys() & {"shift", "rotate"}:
-            raise InputError(f"{key} is only for built-in problems")
-        if "bounds" not in given and not hasattr(parts.load(objective), "compiled_objective"):
-            raise InputError("your own function needs bounds, such as --bounds=-5:5 --dim 8")
-        return objective, bounds.expanded(given.get("bounds"), dim)
-    if objective.endswith(".py"):
-        raise InputError(f"name the function too, as {objective}:name")
-    if Path(objective).suffix:
-        raise InputError(f"{objective} is no built-in problem, file.py:name or .toml file")
-    space = bounds.expanded(given.get("bounds"), dim)
-    if dim is None and isinstance(space, list) and len(space) > 1:
-        dim = len(space)
-    dim = bounds.checked_dim(DEFAULT_DIM if dim is None else dim)
-    problem = islands.problems.get(objective, dim, given.get("shift"), given.get("rotate"))
+def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`given` with the problem's paths taken from `folder`."""
+    found = dict(given)
+    if not isinstance(given.get("objective", ""), str):
+        raise InputError(f'objective must be text, such as "rastrigin" or "model.py:loss", not {given["objective"]!r}')
+    for key in ("objective", "bounds"):
+        if isinstance(given.get(key), str):
+            found[key] = specification.references_from(given[key], folder)
+    if "files" in given:
+        listed = given["files"] if isinstance(given["files"], list) else [given["files"]]
+        found["files"] = [specification.located(str(file), folder) for file in listed]
+    if "program" in given:
+        found["program"] = given["program"], folder
+    return found
+
+
+def _own(given: dict[str, Any]) -> tuple[Any, Any]:
+    """The user's objective and its bounds. A function stays a name, so that the run's folder can be resumed."""
+    for key in given.keys() & {"shift", "rotate"}:
+        raise InputError(f"{key} is only for built-in problems")
+    if "program" in given:
+        command, folder = given["program"]
+        with contextlib.chdir(folder):
+            fun = islands.Program(command, given.get("files", ()))
+    else:
+        fun = given["objective"]
+    if "bounds" not in given and not (isinstance(fun, str) and hasattr(parts.load(fun), "compiled_objective")):
+        raise InputError("your own objective needs bounds, such as --bounds=-5:5 --dim 8")
+    return fun, bounds.expanded(given.get("bounds"), given.get("dim"))
+
+
+def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
+    name, dim = given["objective"], given.get("dim")
+    if name.endswith(".py"):
+        raise InputError(f"name the function too, as {name}:name")
+    if Path(name).suffix or Path(name).name != name:
+        raise InputError(f"{name} is no built-in problem, file.py:name or .toml file")
+    if dim is None:
+        listed = bounds.expanded(given.get("bounds"))
+        dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else DEFAULT_DIM
+    problem = islands.problems.get(name, bounds.checked_dim(dim), given.get("shift"), given.get("rotate"))
     return problem, bounds.expanded(given.get("bounds"), dim)

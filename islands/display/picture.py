@@ -78,7 +78,7 @@ def _map(progress: Progress, width: int, room: int) -> list[Text]:
     marks = _marks(progress.islands[: max(0, room - 2) * across, 1], progress.plan.sign)
     if not len(marks):
         return [Text(f"the best of {n:,} islands", "dim")]
-    which = f"all {n:,}" if len(marks) == n else f"the first {len(marks):,} of {n:,}"
+    which = f"the {n:,}" if len(marks) == n else f"the first {len(marks):,} of {n:,}"
     lines = [Text("".join(marks[start : start + across]), "cyan") for start in range(0, len(marks), across)]
     return [Text(), Text(f"the best value on each of {which} islands", "dim"), *lines]
 

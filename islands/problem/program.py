@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from islands import namesakes
 from islands.errors import InputError, RunError
 from islands.problem.objective import BadReturn, Outcome
 
@@ -39,6 +40,7 @@ class Program:
     files: Any = ()
 
     def __post_init__(self) -> None:
+        namesakes.check_unshadowed("cluster")  # It ends the program when a run is interrupted.
         given = [self.command] if isinstance(self.command, os.PathLike) else self.command
         try:
             words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]

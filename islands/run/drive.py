@@ -6,7 +6,7 @@ import signal
 from time import monotonic
 from typing import Any
 
-from islands import display
+from islands import display, namesakes
 from islands.archipelago.island import Island
 from islands.hosts.host import Host
 from islands.hosts.local import LocalHost
@@ -77,6 +77,7 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
 def _host(search: Search, islands: list[Island], screen: display.Screen) -> Host:
     if not search.settings.on_ray:
         return LocalHost(islands, search.objective)
+    namesakes.check_unshadowed("cluster")
     from islands.hosts.remote import RayHost
 
     return RayHost(islands, search.objective, search.settings, screen.say)

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 from statistics import fmean
 from time import monotonic
 
+from islands import namesakes
 from islands.study.trial import Record, Runner, Trial, failure, record_of
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
@@ -20,6 +21,7 @@ def perform(
     if not (trials and (workers or address)):
         yield from ((trial, runner([trial])[0]) for trial in trials)
         return
+    namesakes.check_unshadowed("cluster")
     import cluster
 
     chunks = list(_chunks(trials, work, workers if workers > 0 else 16))
