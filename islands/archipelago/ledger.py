@@ -1,4 +1,4 @@
-"""An island's accounts: its counts, its best, and each improvement. The ledger is one vector, as kernels like it."""
+"""An island's ledger, one vector of its counts and its best, and the kernels that write in it."""
 
 import functools
 import math
@@ -15,6 +15,7 @@ EPOCH, ISLAND, NFEV, NIT, FAILURES, BEST_COST, BEST_VALUE, BEST_VIOLATION, HELD,
 # Entries that only a summary fills in. After the header come the best's genes, and then the members' centre.
 SIZE, CURRENT, MEAN, DIVERSITY, SEPARATION, HEADER = range(10, 16)
 IMPROVEMENT_COLUMNS = 4  # epoch, island, the count of evaluations on that island, cost
+AT_LIMIT, FULL = -1, -2  # Why a compiled loop returned. FULL is for want of room to log improvements.
 
 
 def opening(island: int, dim: int) -> np.ndarray:
@@ -57,7 +58,7 @@ def account(
 
 @functools.cache
 def compiled_loop(ask: Any, tell: Any) -> Any:
-    """A kernel that asks, scores and tells until a limit. It returns -1, or how many candidates it left unscored."""
+    """A kernel that asks, scores and tells until a limit. It returns how many it left unscored, or else why."""
 
     def generations(
         state: Any,
@@ -75,13 +76,13 @@ def compiled_loop(ask: Any, tell: Any) -> Any:
         values, violations, costs = scratch[0], scratch[1], scratch[2]
         while ledger[NIT] < until_generation and ledger[NFEV] < until_evals and ledger[BEST_COST] > target:
             if ledger[LOGGED] + len(values) > len(improvements):
-                break
+                return FULL
             n = ask(state)
             if n == 0 or ledger[NFEV] + n > max_evals or not evaluate(address, data, state.candidates, n, values):
                 return n
             account(ledger, improvements, state.candidates, values, violations, sign, costs[:n])
             tell(state, costs[:n])
-        return -1
+        return AT_LIMIT
 
     return kernel(allocates=False)(generations)
 

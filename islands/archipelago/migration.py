@@ -41,7 +41,7 @@ class Migration:
 
     def choose(self, positions: np.ndarray, costs: np.ndarray, seed: int) -> np.ndarray:
         """The indices of the members that leave."""
-        return _choose(costs, self.size, SELECTIONS.index(self.select), seed)
+        return choose(costs, self.size, SELECTIONS.index(self.select), seed)
 
     def route(self, edges: np.ndarray, seed: int) -> np.ndarray:
         """Which of the graph's (source, target) edges carry emigrants this epoch, in their given order."""
@@ -52,11 +52,11 @@ class Migration:
 
     def place(self, positions: np.ndarray, costs: np.ndarray, arriving: np.ndarray, seed: int) -> np.ndarray:
         """For each of the `arriving` costs, the index of the member that it replaces, or -1 to turn it away."""
-        return _place(costs, arriving, REPLACEMENTS.index(self.replace), seed)
+        return place(costs, arriving, REPLACEMENTS.index(self.replace), seed)
 
 
 @kernel
-def _choose(costs: np.ndarray, size: int, select: int, seed: int) -> np.ndarray:
+def choose(costs: np.ndarray, size: int, select: int, seed: int) -> np.ndarray:
     """A partial shuffle, so that no member leaves twice."""
     stream, n = np.full(1, seed, dtype=np.uint64), len(costs)
     pool = np.arange(n)
@@ -73,11 +73,11 @@ def _choose(costs: np.ndarray, size: int, select: int, seed: int) -> np.ndarray:
 
 
 @kernel
-def _place(costs: np.ndarray, arriving: np.ndarray, replace: int, seed: int) -> np.ndarray:
+def place(costs: np.ndarray, arriving: np.ndarray, replace: int, seed: int) -> np.ndarray:
     """The best arrivals go first, and none displaces another."""
     stream, n = np.full(1, seed, dtype=np.uint64), len(costs)
     slots, pool = np.full(len(arriving), -1), np.arange(n)
-    for k, arrival in enumerate(_choose(arriving, n, BEST, seed)):
+    for k, arrival in enumerate(choose(arriving, n, np.int64(BEST), seed)):
         pick = k + random.below(stream, n - k) if replace == RANDOM_PLACE else k
         for rival in range(k, k if replace == RANDOM_PLACE else n):
             pick = rival if costs[pool[rival]] > costs[pool[pick]] else pick

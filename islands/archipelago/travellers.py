@@ -61,18 +61,3 @@ def _starts(rows: np.ndarray, column: int, n_islands: int) -> np.ndarray:
     for island in range(n_islands):
         starts[island + 1] += starts[island]
     return starts
-
-
-@kernel
-def land(arrivals: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Mark the arrivals that have a slot as accepted, and return their slots, positions and costs."""
-    n, dim = 0, arrivals.shape[1] - HEADER
-    taken, positions, costs = np.empty_like(slots), np.empty((len(slots), dim)), np.empty(len(slots))
-    for row in range(len(slots)):
-        if slots[row] >= 0:
-            arrivals[row, ACCEPTED] = 1
-            taken[n], costs[n] = slots[row], arrivals[row, COST]
-            for j in range(dim):
-                positions[n, j] = arrivals[row, HEADER + j]
-            n += 1
-    return taken[:n], positions[:n], costs[:n]
