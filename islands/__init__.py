@@ -39,7 +39,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"islands.{name}")
     if name not in _HOME_OF:
         raise AttributeError(f"module 'islands' has no attribute {name!r}")
-    return getattr(import_module(f"islands.{_HOME_OF[name]}"), name)
+    # It is kept, since an objective may name islands.Outcome in each call.
+    return globals().setdefault(name, getattr(import_module(f"islands.{_HOME_OF[name]}"), name))
 
 
 def __dir__() -> list[str]:

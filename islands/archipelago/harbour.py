@@ -82,7 +82,7 @@ def _depart(
     seed: int,
     island: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    emigrants = travellers.embark(positions, costs, choose(costs, size, select, seed), island, np.int64(MIGRANT))
+    emigrants = travellers.embark(positions, costs, choose(costs, size, select, seed), island, int(MIGRANT))
     return summarise(ledger, positions, costs, width), emigrants
 
 

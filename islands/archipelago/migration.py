@@ -77,7 +77,7 @@ def place(costs: np.ndarray, arriving: np.ndarray, replace: int, seed: int) -> n
     """The best arrivals go first, and none displaces another."""
     stream, n = np.full(1, seed, dtype=np.uint64), len(costs)
     slots, pool = np.full(len(arriving), -1), np.arange(n)
-    for k, arrival in enumerate(choose(arriving, n, np.int64(BEST), seed)):
+    for k, arrival in enumerate(choose(arriving, n, int(BEST), seed)):
         pick = k + random.below(stream, n - k) if replace == RANDOM_PLACE else k
         for rival in range(k, k if replace == RANDOM_PLACE else n):
             pick = rival if costs[pool[rival]] > costs[pool[pick]] else pick

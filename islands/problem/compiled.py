@@ -1,10 +1,7 @@
 """Objectives that compiled loops call by address, with no Python in between."""
 
-import weakref
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -42,46 +39,3 @@ def _call(typing: Any, address: Any, candidates: Any, n: Any, dim: Any, data: An
 def evaluate(address: int, data: np.ndarray, candidates: np.ndarray, n: int, values: np.ndarray) -> bool:
     """Score the first `n` rows of a C-ordered matrix into `values`. False if the objective raised."""
     return _call(address, candidates, n, candidates.shape[1], data, values) == 0
-
-
-_WRAPPERS: "weakref.WeakKeyDictionary[Any, dict[bool, Any]]" = weakref.WeakKeyDictionary()
-
-
-class Jitted:
-    """A user's Numba function, wrapped to SIGNATURE. `compiled` is None where Python has to make the calls."""
-
-    def __init__(self, function: Any, args: tuple[Any, ...], batch: bool) -> None:
-        known = {} if args else _WRAPPERS.setdefault(function, {})  # Arguments are compiled in as constants.
-        if batch not in known:
-            try:
-                known[batch] = numba.cfunc(SIGNATURE)(_wrap(function, args, batch))
-            except (numba.core.errors.NumbaError, NotImplementedError):
-                known[batch] = None
-        self._wrapper = known[batch]
-        self.compiled = Compiled(self._wrapper.address, np.empty(0)) if self._wrapper else None
-
-
-def _wrap(function: Any, args: tuple[Any, ...], batch: bool) -> Callable[..., int]:
-    @numba.njit
-    def each(candidates: np.ndarray, values: np.ndarray) -> None:
-        for row in range(len(values)):
-            values[row] = function(candidates[row], *args)
-
-    @numba.njit
-    def together(candidates: np.ndarray, values: np.ndarray) -> None:
-        returned = function(candidates, *args)
-        if returned.shape != values.shape:
-            raise ValueError
-        for row in range(len(values)):
-            values[row] = returned[row]
-
-    score = together if batch else each
-
-    def wrapper(candidates: Any, n: int, dim: int, data: Any, values: Any) -> int:
-        try:
-            score(numba.carray(candidates, (n, dim)).copy(), numba.carray(values, n))  # It may write to its input.
-        except Exception:
-            return 1
-        return 0
-
-    return wrapper

@@ -1,12 +1,11 @@
 """Calling the user's function and constraints, and making scores of whatever comes back."""
 
-import contextlib
 import math
 import reprlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from time import monotonic
 from types import FrameType
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError
-from islands.problem.compiled import Compiled, Jitted, evaluate
+from islands.problem.compiled import Compiled, evaluate
 from islands.problem.constraints import Constraint
 from islands.problem.scores import Scores
 from islands.problem.space import Space
@@ -26,8 +25,11 @@ class Outcome:
     """All that one simulation gives: a value, constraint values that must each be at most 0, and diagnostics."""
 
     value: Any
-    constraints: Any = ()
-    info: Mapping[str, Any] = field(default_factory=dict)
+    constraints: Any
+    info: Mapping[str, Any]
+
+    def __init__(self, value: Any, constraints: Any = (), info: Mapping[str, Any] | None = None) -> None:
+        vars(self).update(value=_own(value), constraints=_own(constraints), info=dict(info or ()))
 
 
 class BadReturn(InputError):
@@ -62,6 +64,8 @@ class Objective:
             return None
         if hasattr(self.function, "compiled_objective"):
             return self.function.compiled_objective()
+        from islands.problem.jitted import Jitted
+
         self._jitted = Jitted(self.function, self.args, self.batch)
         return self._jitted.compiled
 
@@ -86,15 +90,23 @@ class Objective:
     def record(self, genes: np.ndarray, returned: Any, scores: Scores, island: int) -> None:
         """Fill in `scores` from answers for the first rows of `genes`, calling the constraints as needed."""
         n = len(returned)
-        values = _numbers(returned)
-        if values is not None and values.shape == (n,) and not self.constraints:
-            scores.values[:n], scores.known[:n] = values, True
-            return
-        points = self.space.points(genes[:n]) if self.constraints else [None] * n
-        for row, (point, answer) in enumerate(zip(points, returned, strict=True)):
-            if row not in scores.failures:
-                with self._failing(genes, row, scores, island):
-                    self._record_one(point, answer, scores, row)
+        if not (self.constraints or (n and type(returned[0]) is Outcome)):
+            values = _numbers(returned)
+            if values is not None and values.shape == (n,):
+                scores.values[:n], scores.known[:n] = values, True
+                return
+        rows = [row for row in range(n) if row not in scores.failures]
+        points = self.space.points(genes[:n]) if self.constraints else []
+        measured: list[Any] = [] if self.constraints else [()] * len(rows)
+        try:
+            while len(measured) < len(rows):
+                try:
+                    _calls(self._measure, (), map(points.__getitem__, rows[len(measured) :]), measured, math.inf)
+                except Exception as error:
+                    self.fail(error, genes, rows.pop(len(measured)), scores, island)
+        finally:
+            if rows := rows[: len(measured)]:
+                self._enter(genes, rows, [returned[row] for row in rows], measured, scores, island)
 
     def _score_each(self, genes: np.ndarray, scores: Scores, island: int, deadline: float) -> None:
         points = self.space.points(genes)
@@ -105,13 +117,12 @@ class Objective:
                 start = len(returned)
                 try:
                     return _calls(self.function, self.args, points[start:], returned, deadline)
-                except Exception:
+                except Exception as error:
                     row = len(returned)
                     tries = tries + 1 if row == start else 1
                     points[row] = self.space.point(genes[row])  # The failed call may have written to it.
                     if tries > self.retries:
-                        with self._failing(genes, row, scores, island):
-                            raise
+                        self.fail(error, genes, row, scores, island)
                         returned.append(math.nan)
                         tries = 0
         finally:
@@ -129,9 +140,7 @@ class Objective:
             else:
                 return self.record(genes, rows_of(returned[0], n), scores, island)
         if n == 1:
-            with self._failing(genes, 0, scores, island):
-                raise failure
-            return
+            return self.fail(failure, genes, 0, scores, island)
         for rows in np.array_split(np.arange(n), 2):
             half = Scores.blank(len(rows))
             try:
@@ -142,29 +151,39 @@ class Objective:
             failure.add_note(f"Raised on island {island} for a batch of {n} candidates, but for neither half of it")
             raise failure
 
-    def _record_one(self, point: Any, answer: Any, scores: Scores, row: int) -> None:
-        outcome = answer if isinstance(answer, Outcome) else Outcome(answer)
-        value = _numbers(outcome.value)
-        if value is None or value.size != 1:
-            raise BadReturn(f"the objective must return one number, not {_sketch(outcome.value)}")
-        excess = _constraint_values(outcome.constraints)
-        if self.constraints:
-            measured: list[Any] = []
-            for constraint in self.constraints:
-                _calls(constraint.function, (), [point.copy()], measured, math.inf)
-            given = [c.excess(_constraint_values(m)) for c, m in zip(self.constraints, measured, strict=True)]
-            excess = np.concatenate([*given, excess])
-        if len(excess) or outcome.info:
-            scores.details[row] = (excess, dict(outcome.info))
-            scores.violations[row] = np.maximum(excess, 0).sum()
-        scores.values[row], scores.known[row] = value.item(), True
+    def _measure(self, point: Any) -> list[Any]:
+        return [_own(constraint.function(point.copy())) for constraint in self.constraints]
 
-    @contextlib.contextmanager
-    def _failing(self, genes: np.ndarray, row: int, scores: Scores, island: int) -> Iterator[None]:
+    def _enter(
+        self, genes: np.ndarray, rows: list[int], answers: list[Any], measured: list[Any], scores: Scores, island: int
+    ) -> None:
+        """Enter the rows together or, if they differ in shape or one is at fault, one at a time."""
         try:
-            yield
+            values, excess = self._tabulate(answers, measured)
         except Exception as error:
-            self.fail(error, genes, row, scores, island)
+            if len(rows) == 1:
+                return self.fail(error, genes, rows[0], scores, island)
+        else:
+            infos = [answer.info if isinstance(answer, Outcome) else {} for answer in answers]
+            if excess.size or any(infos):
+                scores.details.update(zip(rows, zip(excess, infos, strict=True), strict=True))
+            at = np.array(rows)
+            if excess.size:
+                scores.violations[at] = np.maximum(excess, 0).cumsum(axis=1)[:, -1]  # In one order, whatever the batch.
+            scores.values[at], scores.known[at] = values, True
+            return
+        for row, answer, measures in zip(rows, answers, measured, strict=True):
+            self._enter(genes, [row], [answer], [measures], scores, island)
+
+    def _tabulate(self, answers: list[Any], measured: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """The answers' values, and a row each of how far they exceed the constraints."""
+        given = [answer.value if isinstance(answer, Outcome) else answer for answer in answers]
+        if (values := _numbers(given)) is None or values.size != len(given):
+            raise BadReturn(f"the objective must return one number, not {_sketch(given[0])}")
+        columns = zip(self.constraints, zip(*measured, strict=True), strict=True)
+        excess = [constraint.excess(_constraint_values(column)) for constraint, column in columns]
+        excess.append(_constraint_values([a.constraints if isinstance(a, Outcome) else () for a in answers]))
+        return values.ravel(), np.concatenate(excess, axis=1)
 
     def fail(self, error: Exception, genes: np.ndarray, row: int, scores: Scores, island: int) -> None:
         """Record that `row` failed, or raise `error` with its island and input, as `on_error` says."""
@@ -198,9 +217,14 @@ def _calls(function: Any, args: tuple[Any, ...], inputs: Any, returned: list[Any
     """Every call to the user's code is made here, which is the one place that an interrupt may break into."""
     for x in inputs:
         answer = function(x, *args)
-        returned.append(answer.copy() if type(answer) is np.ndarray else answer)  # It may reuse its buffer.
+        returned.append(answer if isinstance(answer, float) else _own(answer))
         if monotonic() > deadline:
             return
+
+
+def _own(answer: Any) -> Any:
+    """The user's code may reuse its buffer."""
+    return answer.copy() if type(answer) in (np.ndarray, list) else answer
 
 
 def is_in_user_code(frame: FrameType | None) -> bool:
@@ -218,11 +242,16 @@ def _numbers(returned: Any) -> np.ndarray | None:
     return array.astype(float, copy=False) if array.dtype.kind in "fiub" else None
 
 
-def _constraint_values(returned: Any) -> np.ndarray:
-    values = _numbers(returned)
-    if values is None or (values.size and np.asarray(returned).dtype == bool):
-        raise BadReturn(f"a constraint must give numbers, at most 0 where it holds, not {_sketch(returned)}")
-    return values.ravel()
+def _constraint_values(answers: Sequence[Any]) -> np.ndarray:
+    """One constraint's answers, a row each."""
+    values = _numbers(answers)
+    if (
+        values is None
+        or (values.size and np.asarray(answers).dtype == bool)
+        or {bool, np.bool_} & set(map(type, answers))
+    ):
+        raise BadReturn(f"a constraint must give numbers, at most 0 where it holds, not {_sketch(answers[0])}")
+    return values.reshape(len(answers), -1)
 
 
 def _sketch(returned: Any) -> str:

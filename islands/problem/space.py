@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -47,7 +48,7 @@ class Space:
 
     def columns(self, genes: np.ndarray) -> list[np.ndarray]:
         """Each variable's values, for genes of shape (n, dim)."""
-        full = np.tile(self._lowest[:, None], len(genes))
+        full = self._lowest[:, None].repeat(len(genes), axis=1)
         full[self._free] = genes.T
         columns = list(full)
         for index in self._coded:
@@ -68,7 +69,7 @@ class Space:
         if not self.names:
             return self.batch(genes)
         rows = zip(*(column.tolist() for column in self.columns(genes)), strict=True)
-        return [dict(zip(self.names, row, strict=True)) for row in rows]
+        return list(map(dict, map(zip, itertools.repeat(self.names), rows)))
 
     def point(self, genes: np.ndarray) -> Any:
         return self.points(genes[None])[0]

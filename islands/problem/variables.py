@@ -29,7 +29,7 @@ class Real:
         return (math.log(low), math.log(high)) if self.log else (low, high)
 
     def decode(self, genes: np.ndarray) -> np.ndarray:
-        return np.clip(np.exp(genes), self.low, self.high) if self.log else genes
+        return _within(np.exp(genes), self.low, self.high) if self.log else genes
 
     def encode(self, value: Any) -> float:
         number = check_number("its value", value, self.low, self.high)
@@ -50,7 +50,7 @@ class Integer:
         return (low - 0.5, high + 0.5) if low < high else (low, high)
 
     def decode(self, genes: np.ndarray) -> np.ndarray:
-        return np.clip(np.rint(genes), self.low, self.high).astype(np.int64)
+        return _within(np.rint(genes), self.low, self.high).astype(np.int64)
 
     def encode(self, value: Any) -> float:
         check_number("its value", value, self.low, self.high)
@@ -84,6 +84,10 @@ class Choice:
 
 
 Variable = Real | Integer | Choice
+
+
+def _within(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.minimum(np.maximum(values, low), high)  # np.clip takes several times as long to start.
 
 
 def _ordered(low: Any, high: Any, largest: float) -> tuple[float, float]:
