@@ -5,6 +5,7 @@ With its defaults, a head asks cloud metadata addresses who it is, and listens o
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,13 @@ def bare() -> Iterator[None]:
     """
     from ray._private import worker
     from ray._private.node import Node
+    from ray.job_config import JobConfig
 
     with contextlib.ExitStack() as undo:
+        # Ray puts the working folder first on workers' path, where a user's cluster.py would hide this package.
+        if Path(__file__).resolve().parents[1] not in (Path.cwd(), Path(sys.path[0]).resolve()):
+            undo.callback(setattr, JobConfig, "_runtime_env_has_working_dir", JobConfig._runtime_env_has_working_dir)
+            JobConfig._runtime_env_has_working_dir = lambda config: True
         for owner, name in ((Node, "start_api_server"), (Node, "start_monitor"), (worker, "listen_error_messages")):
             undo.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, lambda *args, **options: None)

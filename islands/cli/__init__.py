@@ -22,15 +22,15 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit code."""
+    """Run one command, and return its exit code. With no `arguments` it is the process's own command."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     try:
         if not words[0].startswith("-"):
             check_name("command", words[0], COMMANDS)
         options = make_parser(loaded=words[:1]).parse_args(words)
-        with output.keeping_stdout_for_json(options):
-            return import_module(f"islands.cli.{options.command}").run(options)
+        options.stdout = output.reserve_stdout() if options.json and arguments is None else sys.stdout
+        return import_module(f"islands.cli.{options.command}").run(options)
     except (Exception, KeyboardInterrupt) as error:
         return output.explain(error)
 

@@ -1,13 +1,12 @@
 """The flags of every command that searches. They are made from the settings, so each carries its keyword's name."""
 
 import argparse
-import ast
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from islands import specification
-from islands.errors import InputError
+from islands.literals import data, number
 from islands.settings import FIELDS
 
 
@@ -34,39 +33,6 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def number(text: str) -> int | float:
-    """Such as 100000, 100_000 or 1e5."""
-    try:
-        return int(text)
-    except ValueError:
-        return float(text)
-
-
-def data(text: str) -> Any:
-    """A Python or JSON literal, in which bare words are text. Brackets are optional: `1,2` or `rate=0.1,kind=fast`."""
-    for source in (text.strip(), f"dict({text})"):
-        try:
-            return _value(ast.parse(source, mode="eval").body)
-        except (SyntaxError, ValueError, TypeError):
-            continue
-    return text.split(",") if "," in text else text
-
-
-def _value(node: ast.expr | None) -> Any:
-    match node:
-        case ast.Name(word):
-            return {"true": True, "false": False, "null": None}.get(word, word)
-        case ast.List(items) | ast.Tuple(items):
-            return [_value(item) for item in items]
-        case ast.Dict(keys, values):
-            return {_value(key): _value(value) for key, value in zip(keys, values, strict=True)}
-        case ast.Call(ast.Name("dict"), [], keywords):
-            return {keyword.arg: _value(keyword.value) for keyword in keywords}
-        case None:
-            raise InputError("** is no literal")
-    return ast.literal_eval(node)
 
 
 FORMS: Mapping[str, dict[str, Any]] = {

@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
     def started(address: str) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         line = f'{{"address": "{address}"}}' if options.json else f"This node serves the cluster at {address}"
-        print(line, file=sys.__stdout__, flush=True)
+        print(line, file=options.stdout, flush=True)
 
     serve(options.address, options.ip, options.port, options.cpus, options.gpus, resources, started)
     return 0

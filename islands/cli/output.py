@@ -1,7 +1,6 @@
 """How a command ends: what it prints, and its exit code."""
 
 import argparse
-import contextlib
 import json
 import os
 import shlex
@@ -9,9 +8,9 @@ import shutil
 import sys
 import textwrap
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import islands
 from islands.errors import InputError, RunError
@@ -20,12 +19,13 @@ FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 MOST_SHOWN = 100
 
 
-@contextlib.contextmanager
-def keeping_stdout_for_json(options: argparse.Namespace) -> Iterator[None]:
-    """With --json, what the user's code prints goes to stderr. `options.stdout` is the real one."""
-    options.stdout = sys.stdout
-    with contextlib.redirect_stdout(sys.stderr if options.json else sys.stdout):
-        yield
+def reserve_stdout() -> TextIO:
+    """Stdout, for us alone. From now on what the user's code, its children or Ray's workers print goes to stderr."""
+    sys.stdout.flush()
+    ours = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return ours
 
 
 def show(options: argparse.Namespace, facts: Mapping[str, Any], text: str) -> None:

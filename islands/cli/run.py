@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import islands
-from islands import parts, specification
-from islands.cli import bounds, flags, output
+from islands import notation, parts, specification
+from islands.cli import flags, output
 from islands.errors import InputError, check_switch
 
 PROBLEM = ("objective", "program", "files", "bounds", "dim", "shift", "rotate", "maximize")
@@ -36,8 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     flagged = {name: value for name, value in vars(options).items() if name in PROBLEM}
     if "bounds" in flagged:
-        flagged["bounds"] = bounds.from_flags(flagged["bounds"])
-    given = {"workers": -1} | _stated(options.what) | _located(flagged, Path.cwd()) | flags.settings_from(options)
+        flagged["bounds"] = notation.from_flags(flagged["bounds"])
+    given: dict[str, Any] = {"workers": -1} | _stated(options.what)
+    given |= _located(flagged, Path.cwd()) | flags.settings_from(options)
     search = islands.maximize if check_switch("maximize", given.get("maximize", False)) else islands.minimize
     if ("objective" in given) == ("program" in given):
         raise InputError("give one objective (such as rastrigin or model.py:loss), or else a program")
@@ -83,7 +84,7 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
         fun = given["objective"]
     if "bounds" not in given and not (isinstance(fun, str) and hasattr(parts.load(fun), "compiled_objective")):
         raise InputError("your own objective needs bounds, such as --bounds=-5:5 --dim 8")
-    return fun, bounds.expanded(given.get("bounds"), given.get("dim"))
+    return fun, notation.expanded(given.get("bounds"), given.get("dim"))
 
 
 def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
@@ -93,7 +94,7 @@ def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
     if Path(name).suffix or Path(name).name != name:
         raise InputError(f"{name} is no built-in problem, file.py:name or .toml file")
     if dim is None:
-        listed = bounds.expanded(given.get("bounds"))
+        listed = notation.expanded(given.get("bounds"))
         dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else DEFAULT_DIM
-    problem = islands.problems.get(name, bounds.checked_dim(dim), given.get("shift"), given.get("rotate"))
-    return problem, bounds.expanded(given.get("bounds"), dim)
+    problem = islands.problems.get(name, notation.checked_dim(dim), given.get("shift"), given.get("rotate"))
+    return problem, notation.expanded(given.get("bounds"), dim)

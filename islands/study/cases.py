@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from islands import parts, problems, specification
-from islands.errors import InputError, check_count, check_name, check_number, check_switch
+from islands import notation, parts, problems, specification
+from islands.errors import InputError, check_name, check_number, check_switch
 from islands.problems.bbob import BBOB
 
 SETTINGS = ("args", "x0", "batch", "constraints", "max_evals", "on_error", "retries", "setup")
@@ -46,10 +46,10 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     target = table.get("target", None if optimum is None else optimum + sign * precision)
     target = None if target is None else check_number(f"{label}: target", target)
     bounds: Any = table.get("bounds", getattr(fun, "bounds", None))
-    if _is_pair(bounds):
-        if "dim" not in table:
-            raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
-        bounds = [tuple(bounds)] * check_count("dim", table["dim"])
+    if _is_pair(bounds) and "dim" not in table:
+        raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
+    if "bounds" in table:
+        bounds = notation.expanded(bounds, table.get("dim"), folder)
     return Case(label, fun, bounds, sign, optimum, target, {key: table[key] for key in SETTINGS if key in table})
 
 

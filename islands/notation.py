@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from islands import parts, specification
-from islands.cli import flags
+from islands import literals, parts, specification
 from islands.errors import InputError, check_count, check_name, check_switch
 
 MOST_VARIABLES = 10_000_000
@@ -29,15 +28,15 @@ def from_flags(texts: list[str]) -> Any:
     return {pair[1]: pair[2] for pair in pairs if pair}
 
 
-def expanded(bounds: Any, dim: Any = None) -> Any:
+def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
     """The bounds that a TOML value or `from_flags` states. One range is repeated `dim` times."""
     if isinstance(bounds, str):
-        bounds = from_flags([bounds])
+        bounds = from_flags([specification.references_from(bounds, folder)])
     if isinstance(bounds, str):
         bounds = parts.load(bounds)
     elif isinstance(bounds, dict):
         bounds = {name: _variable(entry, repr(name)) for name, entry in bounds.items()}
-    elif isinstance(bounds, list):
+    elif isinstance(bounds, list | tuple):
         one_range = len(bounds) == 2 and all(isinstance(bound, int | float) for bound in bounds)
         bounds = [bounds] if one_range else [_variable(entry, str(index)) for index, entry in enumerate(bounds)]
     if dim is None or not hasattr(bounds, "__len__"):
@@ -74,7 +73,7 @@ def _variable(entry: Any, label: str) -> Any:
 def _span(text: str) -> dict[str, Any]:
     try:
         low, high, *scale = (word.strip() for word in text.split(":", 2))
-        span: dict[str, Any] = {"low": flags.number(low), "high": flags.number(high)}
+        span: dict[str, Any] = {"low": literals.number(low), "high": literals.number(high)}
     except ValueError:
         raise InputError(f"cannot read the bounds {text!r}: write {_FORMS}") from None
     for word in scale:
@@ -84,7 +83,7 @@ def _span(text: str) -> dict[str, Any]:
 
 
 def _choice(text: str) -> dict[str, Any]:
-    values = [flags.data(word.strip()) for word in text.split(",")]
+    values = [literals.data(word.strip()) for word in text.split(",")]
     if "" in values or re.search(r"[][()]", text):
         raise InputError(f"cannot read the bounds {text!r}: write {_FORMS}")
     return {"values": values}

@@ -1,0 +1,39 @@
+"""Numbers and plain data, as they are typed in a shell."""
+
+import ast
+from typing import Any
+
+from islands.errors import InputError
+
+
+def number(text: str) -> int | float:
+    """Such as 100000, 100_000 or 1e5."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
+
+
+def data(text: str) -> Any:
+    """A Python or JSON literal, in which bare words are text. Brackets are optional: `1,2` or `rate=0.1,kind=fast`."""
+    for source in (text.strip(), f"dict({text})"):
+        try:
+            return _value(ast.parse(source, mode="eval").body)
+        except (SyntaxError, ValueError, TypeError):
+            continue
+    return text.split(",") if "," in text else text
+
+
+def _value(node: ast.expr | None) -> Any:
+    match node:
+        case ast.Name(word):
+            return {"true": True, "false": False, "null": None}.get(word, word)
+        case ast.List(items) | ast.Tuple(items):
+            return [_value(item) for item in items]
+        case ast.Dict(keys, values):
+            return {_value(key): _value(value) for key, value in zip(keys, values, strict=True)}
+        case ast.Call(ast.Name("dict"), [], keywords):
+            return {keyword.arg: _value(keyword.value) for keyword in keywords}
+        case None:
+            raise InputError("** is no literal")
+    return ast.literal_eval(node)
