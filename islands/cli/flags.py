@@ -26,6 +26,8 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
     for name, value in given.items():
         if FIELDS[name].metadata["kind"] == "parts" and len(value) == 1:
             given[name] = value[0]
+    if given.get("topology", "").lstrip().startswith(("[", "{")):
+        given["topology"] = data(given["topology"])
     if "=" in given.get("migration", "").partition("(")[0]:
         given["migration"] = f"Migration({given['migration']})"
     return specification.anchored(given, Path.cwd())
