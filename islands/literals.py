@@ -21,7 +21,7 @@ def data(text: str) -> Any:
             return _value(ast.parse(source, mode="eval").body)
         except (SyntaxError, ValueError, TypeError):
             continue
-    return text.split(",") if "," in text else text
+    return [data(item) for item in text.split(",")] if "," in text else text
 
 
 def _value(node: ast.expr | None) -> Any:

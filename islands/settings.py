@@ -76,7 +76,9 @@ class Settings:
     def code(self, name: str) -> Callable[..., Any] | None:
         """The callable in that setting, loaded if it was given by name."""
         value = getattr(self, name)
-        return parts.load(value) if isinstance(value, str) else value
+        if isinstance(value, str) and not callable(value := parts.load(value)):
+            raise InputError(f"{name} must be a function, not {value!r}")
+        return value
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}

@@ -166,7 +166,7 @@ class Coordinator:
         self._judge()
 
     def _judge(self) -> None:
-        if self.best_cost == math.inf and self.summaries[:, EPOCH].max() >= 0:
+        if self.summaries[:, BEST_COST].min() == math.inf and self.summaries[:, EPOCH].max() >= 0:
             enough = min(max(500, (self.max_evals or 0) // 10), 100_000)
             self.stop = "failures" if self.summaries[:, NFEV].sum() >= enough else None
         elif self.stalled >= (self.settings.patience or math.inf):

@@ -30,9 +30,10 @@ def run(options: argparse.Namespace) -> int:
             elif action.metavar == "FOLDER":
                 action.complete = shtab.DIRECTORY
             elif action.dest == "what":
-                action.choices, action.complete = list(problems.CATALOGUE), shtab.FILE
+                action.complete = shtab.FILE | {"bash": "_islands_objectives"}
             elif action.metavar in ("FILE", "FILE:NAME") or not (action.option_strings or action.choices):
                 action.complete = shtab.FILE
-    script = shtab.complete(parser, options.shell)
+    objectives = f'_islands_objectives() {{ compgen -f -W "{" ".join(problems.CATALOGUE)}" -- "$1"; }}'
+    script = shtab.complete(parser, options.shell, preamble={"bash": objectives})
     output.show(options, {"script": script}, script)
     return 0

@@ -98,6 +98,7 @@ class Space:
             if missing := [name for name in self.names if name not in point]:
                 raise InputError(f"x0 has no value for {missing[0]!r}")
             point = [point[name] for name in self.names]
+        point = [point] if np.isscalar(point) else point
         if not hasattr(point, "__len__") or len(point) != len(self.variables):
             raise InputError(f"x0 must hold {len(self.variables)} values, one a variable, not {point!r}")
         genes = np.empty(len(point))
