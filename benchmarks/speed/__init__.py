@@ -1,0 +1,1 @@
+"""How fast Islands is beside its peers, with equal populations and budgets."""
