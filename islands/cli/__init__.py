@@ -16,6 +16,8 @@ COMMANDS = {
     "study": "compare settings over problems and seeds, as a TOML file states",
     "report": "write an HTML report on a study or a run",
     "node": "run a head or a worker node of a cluster",
+    "train": "train a neural network on a table, and save it",
+    "predict": "answer for each row of a table with a saved network",
     "topologies": "list the graphs and their measures",
     "completion": "print a script for completion in a shell",
 }

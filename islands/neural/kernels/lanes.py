@@ -1,0 +1,162 @@
+"""A number type for kernels that holds one float32 for each of 64 table rows.
+
+LLVM maps it onto whatever vector registers the CPU has. Unlike a loop that is left to the auto-vectoriser, it adds up
+in one fixed order, so a network's loss has the same bits in every process.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 64
+
+Lanes = Any
+"""For annotations: such values exist only inside kernels."""
+
+_INT = ir.IntType(32)
+_FLOATS, _INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(_INT, WIDTH)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_LANES = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+def scratch(rows: int) -> np.ndarray:
+    """Room for `rows` lanes, aligned so that no load straddles two cache lines."""
+    room = np.empty(rows * WIDTH + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + rows * WIDTH].reshape(rows, WIDTH)
+
+
+def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _LANES:
+        return value
+    scalar = context.cast(builder, value, kind, types.float32)
+    return _shuffle(builder, builder.insert_element(_FLOATS(None), scalar, _INT(0)), [0] * WIDTH)
+
+
+def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    return [_widen(context, builder, value, kind) for value, kind in zip(args, signature.args, strict=True)]
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, stride: int) -> Any:
+    data = cgutils.create_struct_proxy(signature.args[0])(context, builder, args[0]).data
+    index = context.cast(builder, args[1], signature.args[1], types.int64)
+    return builder.gep(data, [builder.mul(index, index.type(stride))], inbounds=True)
+
+
+def _define(function: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
+    """Give `function` a meaning for lanes, with a plain number on either side."""
+
+    @type_callable(function)
+    def typing(context: Any) -> Any:
+        return lambda a, b: _LANES if _LANES in (a, b) else None
+
+    for kinds in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
+        lower_builtin(function, *kinds)(lambda *call: emit(call[1], *_operands(*call)))
+
+
+def larger(a: Lanes, b: Lanes) -> Lanes:
+    raise NotImplementedError("only for kernels")
+
+
+def smaller(a: Lanes, b: Lanes) -> Lanes:
+    raise NotImplementedError("only for kernels")
+
+
+for _function in (operator.add, operator.iadd):
+    _define(_function, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_define(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """`number` in every lane."""
+    return _LANES(number), lambda *call: _operands(*call)[0]
+
+
+@intrinsic
+def weight(typing: Any, weights: Any, index: Any) -> Any:
+    """`weights[index]` in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _widen(context, builder, builder.load(_address(context, builder, signature, args, 1)), weights.dtype)
+
+    return _LANES(weights, index), generate
+
+
+@intrinsic
+def load(typing: Any, rows: Any, row: Any) -> Any:
+    """`rows[row]`, from a C-ordered float32 array of shape (n, WIDTH)."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args, WIDTH)
+        return builder.load(builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+
+    return _LANES(rows, row), generate
+
+
+@intrinsic
+def store(typing: Any, rows: Any, row: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args, WIDTH)
+        builder.store(args[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+
+    return types.void(rows, row, value), generate
+
+
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    """The sum of the lanes, by halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0]
+        while half := vector.type.count // 2:
+            vector = builder.fadd(*(_shuffle(builder, vector, list(range(at, at + half))) for at in (0, half)))
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(value), generate
+
+
+@intrinsic
+def exponent(typing: Any, value: Any) -> Any:
+    """floor(log2(value)), for a positive value."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(args[0], _INTS), _INTS([23] * WIDTH))
+        return builder.sitofp(builder.sub(biased, _INTS([127] * WIDTH)), _FLOATS)
+
+    return _LANES(value), generate
+
+
+@intrinsic
+def power_of_two(typing: Any, biased: Any) -> Any:
+    """2 ** (floor(biased) - 127), for `biased` from 1 to 254."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.fptosi(args[0], _INTS), _INTS([23] * WIDTH)), _FLOATS)
+
+    return _LANES(biased), generate

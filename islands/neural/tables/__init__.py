@@ -1,0 +1,1 @@
+"""Users' tables, from a file as people save it to columns of numbers and words."""
