@@ -24,6 +24,7 @@ class Parcel(NamedTuple):
 
     resident: bytes
     path: list[str]
+    argv: list[str]
     folder: str
     environment: dict[str, str | None]
     sources: dict[str, bytes]
@@ -58,6 +59,7 @@ class Actor:
         self.leaving.callback(setattr, sys, "path", sys.path)
         self.leaving.callback(set_environment, {name: os.environ.get(name) for name in parcel.environment})
         set_environment(parcel.environment)
+        sys.argv = parcel.argv
         with contextlib.suppress(OSError):  # Another machine need not have the driver's folder.
             os.chdir(parcel.folder)
         sys.path = [*dict.fromkeys([*parcel.path, *sys.path])]

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any
 
 from cluster.pool import Pool
@@ -16,7 +16,7 @@ def fan_out(
     workers: int,
     address: str | None = None,
     resources: Mapping[str, float] | None = None,
-) -> Iterator[tuple[int, Any]]:
+) -> Generator[tuple[int, Any]]:
     """Yield (index, task(item)) as each is done, with the exception in place of a value where one was raised.
 
     `task` is sent once a worker. An item whose worker dies is tried again.

@@ -70,7 +70,7 @@ class Pool:
         path = [os.path.abspath(folder) for folder in sys.path]
         path = [folder for folder in path if private or shipping.is_local("", f"{folder}/.py")]
         self._parcel = self.ray.put(
-            Parcel(packed, path, os.getcwd(), environment, {} if private else shipping.sources())
+            Parcel(packed, path, sys.argv, os.getcwd(), environment, {} if private else shipping.sources())
         )
         self.ready: list[Worker] = []
         self._starting: list[Worker] = []

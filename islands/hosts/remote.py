@@ -24,6 +24,7 @@ from islands.hosts.resident import Resident
 from islands.hosts.spreader import Job, Spreader
 from islands.problem.objective import Objective
 from islands.problem.scores import Scores
+from islands.problems.bbob import let_ioh_travel
 from islands.settings import Settings
 
 SLOW_GENERATION = 0.03  # Seconds. Beyond this, round trips cost less than uneven workers do.
@@ -41,6 +42,7 @@ class RayHost:
         workers = settings.workers or (-1 if settings.address or settings.resources else 1)
         # Only the coordinator reads the graph, which may be large or hold the user's objects.
         resident = Resident(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
+        let_ioh_travel()
         try:
             self.pool = cluster.Pool(resident, workers, settings.address, settings.resources)
         except cluster.Unsendable as error:

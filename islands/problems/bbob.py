@@ -1,6 +1,8 @@
 """The BBOB functions of the `ioh` package, in a form that can travel to workers."""
 
+import copyreg
 import functools
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +41,14 @@ class BBOB:
 
     def compiled_objective(self) -> None:
         """Built in, so it needs no bounds and takes batches, but kernels cannot call it."""
+
+
+def let_ioh_travel() -> None:
+    """Teach pickle to rebuild the user's own `ioh` problems from their instance and dimension, without their logs."""
+    if ioh := sys.modules.get("ioh"):
+        for suite in ("BBOB", "SBOX", "CEC2013", "CEC2022"):
+            for kind in getattr(ioh.problem, suite).__subclasses__():
+                copyreg.pickle(kind, lambda p: (type(p), (p.meta_data.instance, p.meta_data.n_variables)))
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,0 +1,123 @@
+"""Starting and joining Ray, in processes of their own."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import cluster
+from islands import jit
+
+PRIVATE = """
+import ray  # Before our settings are in place, as a user's script may.
+import json, psutil, threading, islands
+
+def run(workers):
+    counts.append(islands.minimize(lambda x: x @ x, [(-1, 1)], workers=workers, max_evals=99).nfev)
+
+counts = []
+thread = threading.Thread(target=run, args=[1])
+thread.start()
+thread.join()
+run(3)
+family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+sockets = [connection for process in family for connection in process.net_connections()]
+print(json.dumps({
+    "nfev": counts,
+    "pids": [process.pid for process in family],
+    "commands": [" ".join(process.cmdline()) for process in family],
+    "addresses": sorted({end.ip for connection in sockets for end in (connection.laddr, connection.raddr) if end}),
+    "authenticated": ray._raylet.get_authentication_mode() == ray._raylet.AuthenticationMode.TOKEN,
+}))
+"""
+
+
+def python(source, folder, **environment):
+    (folder / "script.py").write_text(source)
+    done = subprocess.run([sys.executable, "script.py"], cwd=folder, env=clean() | environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done
+
+
+def clean():
+    return {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+
+
+def assert_all_end(pids):
+    processes = [process for process in psutil.process_iter() if process.pid in pids]
+    assert not [p for p in psutil.wait_procs(processes, 10)[1] if p.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_our_own_ray_keeps_to_loopback_says_nothing_and_leaves_nothing(tmp_path):
+    done = python(PRIVATE, tmp_path, HOME=str(tmp_path), ISLANDS_CACHE=str(jit.FOLDER.parent))
+    seen = json.loads(done.stdout)
+    assert done.stderr == b""
+    assert seen["nfev"] == [99, 99]
+    assert set(seen["addresses"]) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert seen["authenticated"]
+    assert any("raylet" in command for command in seen["commands"])
+    assert not any("dashboard/dashboard.py" in command for command in seen["commands"])  # It asks cloud metadata.
+    assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
+    assert_all_end(seen["pids"])
+
+
+JOINING = """
+import os, sys, islands, model
+
+settings = {"max_evals": 3000, "seed": 1}
+alone = islands.minimize(model.loss, [(-5, 5)] * 3, **settings)
+del sys.modules["terms"]
+joined = islands.minimize(model.loss, [(-5, 5)] * 3, address=os.environ["HEAD"], resources={"licence": 1}, **settings)
+assert joined.history.equals(alone.history) and joined.info["node"] == "second"
+
+import ray
+ray.shutdown()
+ray.init(address=os.environ["HEAD"])
+job = ray.get_runtime_context().get_job_id()
+assert islands.minimize(model.loss, [(-5, 5)] * 3, workers=16, **settings).fun == alone.fun
+assert ray.is_initialized() and ray.get_runtime_context().get_job_id() == job
+"""
+MODEL = """
+import os, islands
+
+def loss(x):
+    import terms
+    return islands.Outcome(terms.square(x), info={"node": os.environ.get("NODE")})
+"""
+
+
+def test_nodes_form_a_cluster_that_a_run_joins_and_a_users_ray_is_left_running(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    token, address = {"RAY_AUTH_TOKEN": secrets.token_hex(16)}, f"127.0.0.1:{port}"
+    roles = {"head": f"--head --port {port}", "second": f"--address {address} --resources licence=1"}
+    nodes = [
+        psutil.Popen(
+            [sys.executable, "-m", "islands", "node", "--cpus", "1", *flags.split()],
+            env=clean() | token | {"NODE": name},
+            stdout=subprocess.PIPE,
+        )
+        for name, flags in roles.items()
+    ]
+    try:
+        assert all(address.encode() in node.stdout.readline() for node in nodes)
+        (tmp_path / "model.py").write_text(MODEL)
+        (tmp_path / "terms.py").write_text("def square(x):\n    return float(x @ x)\n")
+        python(JOINING, tmp_path, HEAD=address, **token)
+        family = [child.pid for node in nodes for child in node.children(recursive=True)]
+    finally:
+        for node in reversed(nodes):
+            node.terminate()
+            node.communicate(timeout=30)
+    assert_all_end(family)
+
+
+def test_an_address_where_nothing_answers_is_refused_at_once():
+    with socket.socket() as silent, pytest.raises(cluster.ClusterError, match="no Ray cluster answers"):
+        silent.bind(("127.0.0.1", 0))
+        cluster.session.reach(f"127.0.0.1:{silent.getsockname()[1]}")
