@@ -1,0 +1,1 @@
+"""Whether time and memory grow any faster than the job does."""
