@@ -68,6 +68,20 @@ def c_function(function: Callable[..., Any], signature: Any) -> CFunc:
     return compiled
 
 
+class Direct:
+    """`call` is a kernel whose arguments never change type. Numba takes microseconds to type a state in each call."""
+
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
+        self.call: Any = self._first_call
+
+    def _first_call(self, *args: Any) -> Any:
+        returned = self._compiled(*args)
+        forms = list(getattr(self._compiled, "overloads", {}).values())
+        self.call = forms[0].entry_point if len(forms) == 1 else self._compiled
+        return returned
+
+
 def _options(reorder: bool) -> dict[str, Any]:
     return {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"} if reorder else {"contract"}}
 

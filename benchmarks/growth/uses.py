@@ -34,6 +34,9 @@ def jobs() -> Iterator[Job]:
 
     yield Job("Python objective", 5000, "evaluations", lambda n: search(_first, BOUNDS, max_evals=n))
     yield Job("Named space", 12, "variables", lambda n: search(len, _named(n), algorithm="GA", max_evals=2000))
+    yield Job(
+        "Bit string", 100, "bits", lambda n: search(len, [islands.Integer(0, 1)] * n, algorithm="GA", max_evals=2000)
+    )
     yield Job("Constraints", 3, "functions", lambda n: search(_first, BOUNDS, constraints=[_first] * n, max_evals=2000))
     yield Job("Outcomes", 2000, "evaluations", lambda n: search(_outcome, BOUNDS, max_evals=n))
     yield Job(

@@ -17,6 +17,7 @@ from islands.archipelago.ledger import BEST_COST, EPOCH, FULL, HELD, NFEV, NIT, 
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import Plan
 from islands.errors import InputError
+from islands.jit import Direct
 from islands.problem.objective import Objective
 from islands.problem.scores import Scores
 
@@ -43,8 +44,10 @@ class Island:
         self.ledger = self.accounts.ledger
         self._count = self.ledger.item  # Python's floats are quicker to compare than NumPy's.
         self._loop = None
-        if isinstance(self.recipe, KernelRecipe) and not plan.keep_evaluations:
-            self._loop, self._scratch = compiled_loop(*self.recipe.kernels), np.zeros((3, len(self.state.candidates)))
+        if isinstance(self.recipe, KernelRecipe):
+            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
+            self._loop = Direct(compiled_loop(*self.recipe.kernels))
+            self._scratch = np.zeros((3, len(self.state.candidates)))
 
     def advance(self, objective: Objective | None = None, deadline: float = math.inf) -> Report | None:
         """Work on the first order, and report if it is done. With no objective, stop where values are `wanted`."""
@@ -59,8 +62,8 @@ class Island:
                     break
                 if objective and monotonic() > deadline:
                     return None
-                if self._loop and objective and objective.compiled and (count(NIT) or not len(self.x0)):
-                    self._run_compiled(self._loop, order, objective)
+                if self._loop and objective and objective.compiled and not self._needs_python():
+                    self._run_compiled(self._loop.call, order, objective)
                 else:
                     self._ask()
             else:
@@ -145,6 +148,9 @@ class Island:
         spent = count(NFEV) if self.asked is None else self.pulse()[0]
         return "max_evals" if spent >= order.max_evals else None
 
+    def _needs_python(self) -> bool:
+        return self.plan.keep_evaluations or (len(self.x0) > 0 and not self._count(NIT))
+
     def _run_compiled(self, loop: Any, order: Order, objective: Any) -> None:
         (address, data), began, stop = objective.compiled, monotonic(), self._count(NFEV) + objective.stride
         left = loop(
@@ -168,9 +174,10 @@ class Island:
             objective.stride *= 4
 
     def _ask(self) -> None:
-        candidates = self.recipe.ask(self.state)
-        if not isinstance(self.recipe, KernelRecipe):
-            candidates = self._checked(candidates)
+        if self._loop:
+            candidates = self.state.candidates[: self._ask_kernel.call(self.state)]
+        else:
+            candidates = self._checked(self.recipe.ask(self.state))
         if len(self.x0) and not self._count(NIT):
             if len(self.x0) > len(candidates):
                 raise InputError(f"x0 gives island {self.number} {len(self.x0)} points, but it has {len(candidates)}")
@@ -203,4 +210,7 @@ class Island:
     def _tell(self, asked: np.ndarray) -> None:
         costs = self.accounts.enter(asked, self.scores, self.plan)
         self.asked, self.scores = None, NO_SCORES
-        self.recipe.tell(self.state, asked, costs)
+        if self._loop:
+            self._tell_kernel.call(self.state, costs)
+        else:
+            self.recipe.tell(self.state, asked, costs)

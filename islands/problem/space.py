@@ -3,8 +3,10 @@
 import ast
 import contextlib
 import dataclasses
+import functools
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -23,46 +25,55 @@ class Space:
     def __init__(self, bounds: Any, x0: Any = None) -> None:
         self.names = list(bounds) if isinstance(bounds, Mapping) else None
         entries = _entries(bounds)
-        self.labels = [str(name) for name in self.names or (f"x{index}" for index in range(len(entries)))]
         self.variables: list[Variable] = []
-        spans: list[tuple[float, float]] = []
-        for index, entry in enumerate(entries):
-            if index and entry is entries[index - 1]:  # [(low, high)] * 1000 is checked once.
-                self.variables.append(self.variables[-1])
-                spans.append(spans[-1])
-                continue
-            with self._blaming("bounds", index):
-                self.variables.append(_variable(entry, named=self.names is not None))
-                spans.append(self.variables[-1].span())
-        self._lowest, highest = np.array(spans, dtype=float).T
+        self._runs: list[tuple[Variable, int]] = []  # So that [(low, high)] * 1000 is checked once.
+        alike: dict[Any, list[int]] = defaultdict(list)
+        spans = []
+        for _, (entry, *repeats) in itertools.groupby(entries, key=id):
+            start, count = len(self.variables), 1 + len(repeats)
+            with self._blaming("bounds", start):
+                variable = _variable(entry, named=self.names is not None)
+                spans.append(variable.span())
+            self.variables += [variable] * count
+            self._runs.append((variable, count))
+            if not isinstance(variable, Real) or variable.log:
+                alike[_likeness(variable)] += range(start, start + count)
+        counts = [count for _, count in self._runs]
+        self._lowest, highest = np.array(spans, dtype=float).repeat(counts, axis=0).T
         self._free = np.flatnonzero(self._lowest < highest)
         if not len(self._free):
             raise InputError("every variable is fixed, so there is nothing to search")
         self.low, self.high = self._lowest[self._free], highest[self._free]
-        self.discrete = np.array([not isinstance(variable, Real) for variable in self.variables])[self._free]
+        self.discrete = np.repeat([not isinstance(variable, Real) for variable, _ in self._runs], counts)[self._free]
         self.dim = len(self._free)
-        self._coded = [index for index, v in enumerate(self.variables) if not isinstance(v, Real) or v.log]
+        self._coded = [(self.variables[indices[0]], np.array(indices)) for indices in alike.values()]
         self.plain = self.names is None and not self._coded and self.dim == len(entries)
         self._exact: dict[int, dict[float, float]] = {}
         self.x0 = np.array([self._encode(point) for point in _points(x0)]).reshape(-1, self.dim)
 
+    @functools.cached_property
+    def labels(self) -> list[str]:
+        return [str(name) for name in self.names or (f"x{index}" for index in range(len(self.variables)))]
+
     def columns(self, genes: np.ndarray) -> list[np.ndarray]:
         """Each variable's values, for genes of shape (n, dim)."""
-        full = self._lowest[:, None].repeat(len(genes), axis=1)
-        full[self._free] = genes.T
+        full = self._filled(genes)
         columns = list(full)
-        for index in self._coded:
-            columns[index] = self.variables[index].decode(full[index])
-            for gene, value in self._exact.get(index, {}).items():
-                columns[index][full[index] == gene] = value
+        for indices, values in self._decoded(full):
+            for index, column in zip(indices.tolist(), values, strict=True):
+                columns[index] = column
         return columns
 
     def batch(self, genes: np.ndarray) -> Any:
         """What a batch objective gets: a matrix with a candidate a row, or a column under each name. It is a copy."""
         if self.plain:
             return genes.copy()
-        columns = self.columns(genes)
-        return dict(zip(self.names, columns, strict=True)) if self.names else np.array(columns, float).T.copy()
+        if self.names:
+            return dict(zip(self.names, self.columns(genes), strict=True))
+        full = self._filled(genes)
+        for indices, values in self._decoded(full):
+            full[indices] = values
+        return full.T.copy()
 
     def points(self, genes: np.ndarray) -> Any:
         """What the objective gets, a candidate at a time: vectors, or dicts."""
@@ -76,7 +87,7 @@ class Space:
 
     def describe(self) -> Any:
         """The bounds as plain data, which `Space.restore` reads."""
-        entries = [_describe(variable) for variable in self.variables]
+        entries = [entry for variable, count in self._runs for entry in [_describe(variable)] * count]
         return dict(zip(self.labels, entries, strict=True)) if self.names else entries
 
     @staticmethod
@@ -88,6 +99,21 @@ class Space:
             Choice([_literal(printed, exact) for printed in entry["printed"]]) if "printed" in entry else entry
             for entry in description
         ]
+
+    def _filled(self, genes: np.ndarray) -> np.ndarray:
+        """A row a variable, the fixed ones included."""
+        full = self._lowest[:, None].repeat(len(genes), axis=1)
+        full[self._free] = genes.T
+        return full
+
+    def _decoded(self, full: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The indices and values of the variables that are not their genes. Those that are alike go together."""
+        for variable, indices in self._coded:
+            values = variable.decode(genes := full[indices])
+            for row, index in enumerate(indices.tolist() if self._exact else ()):
+                for gene, value in self._exact.get(index, {}).items():
+                    values[row, genes[row] == gene] = value
+            yield indices, values
 
     def _encode(self, point: Any) -> np.ndarray:
         if self.names:
@@ -138,6 +164,10 @@ def _variable(entry: Any, named: bool) -> Variable:
     if isinstance(entry, str) or np.ndim(np.array(entry, dtype=object)) != 1 or len(entry) != 2:
         raise InputError(f"expected (low, high), Real, Integer or Choice, not {entry!r}")
     return Real(*entry)
+
+
+def _likeness(variable: Variable) -> Any:
+    return id(variable) if isinstance(variable, Choice) else (type(variable), float(variable.low), float(variable.high))
 
 
 def _points(x0: Any) -> list[Any]:

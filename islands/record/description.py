@@ -23,6 +23,7 @@ UNRECORDED = ("args", "callback", "progress", "out", "resume", "allow_changed", 
 
 
 def describe_run(identity: str, fun: Any, settings: Settings, plan: Plan) -> dict[str, Any]:
+    recipes = {key: describe(recipe) for key, recipe in {id(recipe): recipe for recipe in plan.recipes}.items()}
     by_name = isinstance(fun, str)  # Only then are the arguments plain data that was meant for a file.
     return {
         "format": FORMAT,
@@ -38,7 +39,7 @@ def describe_run(identity: str, fun: Any, settings: Settings, plan: Plan) -> dic
         "first_limits": {name: getattr(settings, name) for name in LIMITS},
         "plan": plan.schedule()
         | {
-            "recipes": [describe(recipe) for recipe in plan.recipes],
+            "recipes": [recipes[id(recipe)] for recipe in plan.recipes],
             "exchange": plan.exchange,
             "topology": describe(plan.topology),
         },
@@ -59,6 +60,8 @@ def describe_settings(settings: Settings, plan: Plan) -> dict[str, Any]:
 
 def describe(value: Any) -> Any:
     """Our own parts become tables that rebuild them. A user's object is only named, under "object"."""
+    if value is None or type(value) in (int, bool, str):
+        return value
     if isinstance(value, topologies.Topology):
         return {"name": value.name, "n": value.n, "edges": value.edges.tolist()}
     if isinstance(value, Problem):

@@ -86,10 +86,11 @@ class Tables:
         return _whole(rows, {"epoch": 0, "island": 1}) | {"error": errors, "x": self._inputs(rows[2:].T)}
 
     def _evaluations(self, lists: list[list[Any]]) -> Columns:
-        blocks = [np.c_[np.tile((e, i), (len(block), 1)), block] for listed in lists for e, i, block in listed]
-        rows = _stack(blocks, 4 + self.space.dim)
-        scores = {"value": rows[2], "violation": rows[3], "x": self._inputs(rows[4:].T)}
-        return _whole(rows, {"epoch": 0, "island": 1}) | scores
+        kept = [each for listed in lists for each in listed]
+        rows = np.concatenate([np.empty((0, 2 + self.space.dim)), *(block for *_, block in kept)])
+        owners = np.array([each[:2] for each in kept]).reshape(-1, 2).T.repeat([len(each[2]) for each in kept], axis=1)
+        scores = {"value": rows[:, 0], "violation": rows[:, 1], "x": self._inputs(rows[:, 2:])}
+        return _whole(owners, {"epoch": 0, "island": 1}) | scores
 
     def _inputs(self, genes: np.ndarray) -> Any:
         """A list a row or, for a named space, a struct."""

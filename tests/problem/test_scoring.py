@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import NonlinearConstraint
 
-from islands import InputError, Outcome
+from islands import Choice, InputError, Integer, Outcome, Real
 from islands.problem.constraints import normalise
 from islands.problem.objective import Objective
 from islands.problem.scores import Scores
@@ -73,3 +73,15 @@ def test_one_answer_that_is_no_number_is_refused_among_good_ones(bad):
     with pytest.raises(InputError, match="a constraint must give numbers") as caught:
         scored(lambda x: x[0], [lambda x: bad if x[0] == GENES[5, 0] else x[1]], skip=True)
     assert caught.value.x[0] == GENES[5, 0]
+
+
+def test_variables_that_are_decoded_together_come_out_as_each_would_alone():
+    bit, scale = Integer(0, 1), Real(0.1, 7, log=True)
+    bounds = [bit, bit, (2, 2), scale, Choice([1, 5]), Integer(0, 9), (0, 1), Integer(0, 1), scale, Choice([1.0, 5.0])]
+    space = Space(bounds, x0=(x0 := [0, 1, 2, 3.0, 5, 4, 0.5, 1, 5.0, 1]))
+    genes = np.random.default_rng(0).uniform(space.low, space.high, (20, 9))
+    full = np.insert(genes, 2, 2, axis=1)
+    expected = [variable.decode(column).tolist() for variable, column in zip(space.variables, full.T, strict=True)]
+    assert repr([column.tolist() for column in space.columns(genes)]) == repr(expected)
+    assert space.batch(genes).T.tolist() == expected
+    assert space.batch(space.x0).tolist() == [x0]
