@@ -49,10 +49,10 @@ def _layout(request: Request, shares: list[tuple[Recipe, float]], exchange: bool
 def _hgapso(request: Request) -> Layout:
     evals = (request.budget or PLANNED * request.dim) / request.dim
     if evals < 400:
-        return _layout(request, [(GA, 0.15), (LOCAL, 0.35), (POLISH, 0.5)], exchange=True)
+        return _layout(request, [(GA, 0.1), (WIDE, 0.4), (POLISH, 0.5)], exchange=True)
     if evals < 3000:
         return _layout(request, [(GA, 0.1), (WIDE, 0.5), (POLISH, 0.4)], exchange=True)
-    return _layout(request, [(GA, 0.2), (LOCAL, 0.15), (WIDE, 0.5), (POLISH, 0.15)], exchange=True)
+    return _layout(request, [(GA, 0.15), (LOCAL, 0.1), (WIDE, 0.5), (POLISH, 0.25)], exchange=True)
 
 
 def _portfolio(request: Request) -> Layout:

@@ -97,13 +97,13 @@ def _tell(shop: Workshop, costs: np.ndarray) -> None:
 
     if now.task == SAMPLE:
         now.task, now.since = DESCEND, costs[best]
-        descents.begin(shop.descent, x[best], costs[best], shop.width, t.first)
+        descents.begin(shop.descent, x[best], costs[best], t.first)
         if len(shop.descent.reals) and costs[best] < math.inf:
             return
     elif now.task == DESCEND:
         descents.hear(shop.descent, costs, now.lead)
         now.gene = (now.gene + n - now.lead) % dim
-        hopeless = descent.gain > 0 and t.give * descent.gain < descent.cost - record
+        hopeless = descent.gain > 0 and t.give * descent.gain < descent.best - record
         if descent.failures < t.fails and not hopeless:
             return
         if now.since - record <= 1e-12 * abs(record):
@@ -129,7 +129,6 @@ def _tell(shop: Workshop, costs: np.ndarray) -> None:
             shop.descent,
             shop.positions[holder],
             record,
-            shop.width,
             math.pow(10.0, -3 - 3 * random.uniform(shop.stream)),
         )
     elif now.scanned or record == math.inf:
@@ -150,7 +149,7 @@ class Polish(AdaptiveRecipe):
 
     def start(self, habitat: Habitat) -> Workshop:
         dim, size, stream = habitat.dim, max(habitat.size, 2), random.start(habitat.seed)
-        rows = size if habitat.size_is_fixed else max(size, min(2 * dim, 256))
+        rows = size if habitat.size_is_fixed else max(size, min(2 * dim + 1, 256))
         now = numbers(
             size=size, least=size if habitat.size_is_fixed else 1, task=SAMPLE, slot=0, base=0, lead=0, gene=0,
             changes=0, fruitless=0, turn=0.0, scanned=False, since=0.0, polished=math.inf,

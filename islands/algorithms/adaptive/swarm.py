@@ -41,9 +41,9 @@ def _restart(swarm: Swarm) -> None:
     """Begin a flight from a random place or, for a local swarm, now and then from around the best known."""
     now, centre, t = swarm.now[0], swarm.model.vectors[CENTRE], swarm.tune[0]
     best, sigma = linear.lowest(swarm.costs, now.size), t.wide
-    if now.local and swarm.costs[best] < math.inf and random.uniform(swarm.stream) < t.near:
+    if swarm.costs[best] < math.inf and random.uniform(swarm.stream) < (t.near if now.local else t.wnear):
         linear.copy(swarm.positions[best], centre)
-        sigma = math.pow(10.0, -t.nlo - (t.nhi - t.nlo) * random.uniform(swarm.stream))
+        sigma = math.pow(10.0, -t.nlo - ((t.nhi if now.local else t.whi) - t.nlo) * random.uniform(swarm.stream))
     else:
         for j in range(len(centre)):
             centre[j] = swarm.low[j] + (0.1 + 0.8 * random.uniform(swarm.stream)) * (swarm.high[j] - swarm.low[j])
@@ -122,6 +122,8 @@ def _is_over(swarm: Swarm, best: float, typical: float) -> bool:
     pace = len(swarm.low) / now.size  # Small swarms need more generations for everything.
     now.idle = 0 if best < now.best or typical < now.typical else now.idle + 1
     now.best, now.typical = min(now.best, best), min(now.typical, typical)
+    if now.idle > t.id * (1 + 2 * pace):
+        swarm.model.now[0].sigma *= 1 - t.sq / (1 + 2 * pace)
     if typical < math.inf:
         now.spread = max(typical - best, now.spread * (1 - 1 / (1.5 + 3 * pace)))
     settled = swarm.model.now[0].age > 10 + 10 * pace and typical < math.inf
