@@ -10,6 +10,16 @@ from islands import parts
 from islands.errors import InputError, check_count, check_name, check_number, check_switch
 
 LIMITS = ("max_evals", "max_generations", "max_time", "target", "patience")
+IN_SCIPY = {
+    "vectorized": "batch=True, which passes one candidate a row",
+    "maxiter": "max_evals, or max_generations",
+    "maxfun": "max_evals",
+    "popsize": "population, the members of one island",
+    "rng": "seed",
+    "tol": "target or patience to stop early",
+    "disp": "progress",
+    "integrality": "islands.Integer(low, high) among the bounds",
+}
 
 
 def _setting(default: Any, kind: str, help: str, least: int = 1) -> Any:
@@ -51,9 +61,9 @@ class Settings:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
-        if "vectorized" in given:
-            raise InputError("unknown setting 'vectorized': use batch=True, which passes one candidate a row")
         for name in given:
+            if name in IN_SCIPY:
+                raise InputError(f"unknown setting {name!r}: use {IN_SCIPY[name]}")
             check_name("setting", name, FIELDS)
         return cls(**{name: _checked(FIELDS[name], value) for name, value in given.items()})
 

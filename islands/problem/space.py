@@ -163,6 +163,8 @@ def _variable(entry: Any, named: bool) -> Variable:
         return entry
     if isinstance(entry, str) or np.ndim(np.array(entry, dtype=object)) != 1 or len(entry) != 2:
         raise InputError(f"expected (low, high), Real, Integer or Choice, not {entry!r}")
+    if any(isinstance(bound, str) for bound in entry):
+        raise InputError(f"expected two numbers, or a Choice of these values, not {entry!r}")
     return Real(*entry)
 
 

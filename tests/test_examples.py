@@ -1,0 +1,27 @@
+"""The examples run as they are, and do their jobs."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda name: runpy.run_path(str(Path(__file__).parents[1] / "examples" / name), run_name="__main__")
+
+
+def test_the_ode_fit_recovers_the_rates(run):
+    example = run("fit_ode.py")
+    assert example["result"].x == pytest.approx(example["TRUE_RATES"], rel=0.1)
+
+
+def test_the_tuned_model_does_well_on_rows_that_it_never_saw(run):
+    assert run("tune_model.py")["held_out"] > 0.93
+
+
+def test_the_comparison_of_topologies_ends_in_a_report(run):
+    results = run("compare_topologies.py")["results"]
+    assert (len(results.runs), results.n_failures) == (40, 0)
+    assert "hypercube" in Path("runs/ripples/report.html").read_text(encoding="utf-8")
