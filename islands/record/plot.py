@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from islands.record.course import (
@@ -36,6 +36,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#9aa3ad",
+    "axes.formatter.useoffset": False,
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e9ecf0",
@@ -121,7 +122,7 @@ def draw_spread(panel: Any, held: np.ndarray, most_behind: float | None = None) 
     """A heat map of `epochs_behind`, with a dot on each island that found a new best."""
     behind = epochs_behind(held)
     limit = most_behind or max(np.percentile(behind, 95), 1)
-    image = panel.imshow(behind.T, aspect="auto", cmap="YlGnBu", vmin=0, vmax=limit, interpolation="none")
+    image = panel.imshow(behind.T, aspect="auto", cmap="YlGnBu", norm=PowerNorm(0.7, 0, limit), interpolation="none")
     found = np.flatnonzero(np.diff(np.unique(-held.min(axis=1), return_inverse=True)[1], prepend=-1))
     panel.plot(found, held[found].argmin(axis=1), ".", color=ORANGE, markersize=3, rasterized=len(held) > MOST_VECTORS)
     panel.grid(False)

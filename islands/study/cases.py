@@ -67,8 +67,8 @@ def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, s
     if isinstance(name, BBOB):
         return name, f"BBOB f{name.function}{_unless(1, ' i', name.instance)} {name.dim}-D"
     if isinstance(name, problems.Problem):
-        moved = _unless(None, ", shift ", name.shift) + _unless(None, ", rotation ", name.rotate)
-        return name, f"{name.name} {name.dim}-D{moved}"
+        moved = (_unless(None, " shift ", name.shift) + _unless(None, " rotation ", name.rotate)).strip()
+        return name, f"{name.name} {name.dim}-D" + (f" ({moved})" if moved else "")
     return name, getattr(name, "__name__", type(name).__name__)
 
 

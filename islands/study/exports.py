@@ -14,6 +14,7 @@ HEADINGS = {
     "problem": "Problem",
     "setting": "Setting",
     "runs": "Runs",
+    "nfev": "Evaluations",
     "measure": "Measure",
     "median": "Median",
     "low": "95% from",

@@ -49,7 +49,7 @@ def of_run(result: Any) -> tuple[list[str], list[str]]:
     """The findings and the cautions for a single run."""
     sign, history, plan = sign_of(result), columns_of(result.history), result.run["plan"]
     course = course_of(history, columns_of(result.improvements), sign)
-    ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:.1f} s: {result.message}."
+    ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:,.2f} s: {result.message}."
     found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
     if len(course.epoch):
         island, epoch, evaluation = course.island[-1], course.epoch[-1], course.evaluation[-1]
@@ -101,27 +101,30 @@ def _on(analysis: Analysis, problem: str) -> str:
             if losers := analysis.beaten(problem, setting):
                 return f"{opening} {setting} beat {_listed(losers)}, but no setting led clearly."
         nothing = f"{opening} no difference was found{' in how soon' if all_reached else ''}."
-        return f"{nothing} The runs of {leader} ranked first, and {_outcome(rows[leader])}."
+        return f"{nothing} The nominal leader, {leader}, {_outcome(rows[leader])}."
+    did, last = "was fastest" if all_reached else "did best", others[-1]
+    medians = [rows[setting]["median"] or 0 for setting in (leader, last)]
+    digits = next((n for n in range(3, 17) if len({f"{median:.{n}g}" for median in medians}) > 1), 3)
+    lead, trail = f"{opening} {leader} {did}: it {_outcome(rows[leader], digits)}.", _outcome(rows[last], digits)
     level = [setting for setting in others if setting not in beaten]
-    if not level:
-        verdict = "It beat every other setting." if len(others) > 1 else f"It beat {others[0]}."
-    elif len(level) <= len(beaten):
-        verdict = f"It beat all but {_listed(level)}."
+    if len(others) == 1:
+        return f"{lead} It beat {last}, which {trail}."
+    if len(level) > len(beaten):
+        whom = f"only {_listed(beaten)}"
     else:
-        verdict = f"It beat only {_listed(beaten)}."
-    did = "was fastest" if all_reached else "did best"
-    last = f"Last came {others[-1]}, which {_outcome(rows[others[-1]])}."
-    return f"{opening} {leader} {did}: it {_outcome(rows[leader])}. {verdict} {last}"
+        whom = f"all but {_listed(level)}" if level else "every other setting"
+    return f"{lead} It beat {whom}. Last came {last}, which {trail}."
 
 
-def _outcome(row: dict[str, Any]) -> str:
+def _outcome(row: dict[str, Any], digits: int = 3) -> str:
     if row["success_rate"] == 1:
         return f"needed {row['ert']:,.0f} evaluations on average"
     if (row["success_rate"] or 0) >= 0.5:
         return f"reached the target in {row['success_rate']:.0%} of runs"
     if row["median"] is None:
         return "mostly found no feasible point"
-    return f"ended at a median {row['measure']} of {row['median']:.4g}"
+    median = float(f"{row['median']:.{digits}g}")
+    return f"ended at a median {row['measure']} of {median:,.15g}"
 
 
 def _why(analysis: Analysis) -> Iterator[str]:

@@ -60,7 +60,7 @@ def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Settin
     base = list(_changes(shared, "settings", folder))
     return [
         Setting(
-            ", ".join(label for _, label, _ in combination) or "as set",
+            " / ".join(label for _, label, _ in combination) or "as set",
             {column: level for levels, _, _ in combination for column, level in levels.items()},
             _keywords(base + [change for _, _, changes in combination for change in changes]),
         )

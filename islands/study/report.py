@@ -134,7 +134,7 @@ def of_run(result: Any) -> Report:
         Exhibit("settings", "Settings", "", given),
     ]
     return Report(
-        f"Run {result.out.name}" if result.out else "Run",
+        f"The run in {result.out.name}" if result.out else "A run",
         f"{_counted(len(recipes), 'islands')}, {_counted(result.epochs, 'epochs')}, seed {result.seed}",
         *findings.of_run(result),
         [Exhibit("run", "The course of the run", caption if len(recipes) > 1 else "", result.plot())],

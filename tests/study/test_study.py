@@ -46,7 +46,7 @@ def test_factors_cross_and_become_columns():
     results = Study(["sphere(dim=2)"], compare, SMALL, {"few": {"n_islands": 2}, "many": {}}, seeds=[7, 9]).run()
     runs = results.runs.to_pylist()
     assert len(runs) == 16 and {run["nfev"] for run in runs} == {240}
-    run = next(run for run in runs if (run["setting"], run["seed"]) == ("few, gbest, interval 5", 9))
+    run = next(run for run in runs if (run["setting"], run["seed"]) == ("few / gbest / interval 5", 9))
     assert (run["variant"], run["neighbourhood"], run["migration_interval"]) == ("few", "gbest", 5)
     same = {"algorithm": islands.PSO(neighbourhood="complete"), "n_islands": 2, "migration": {"interval": 5}}
     assert run["value"] == islands.minimize(islands.problems.get("sphere", 2), seed=9, **SMALL | same).fun

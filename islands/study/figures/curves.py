@@ -42,7 +42,7 @@ def convergence(results: Any) -> Sheet:
 def targets(results: Any) -> Sheet | None:
     analysis, steps = results.analysis, _numbers(results.improvements, "evaluation", "value")
     budget = max(analysis.problems[label]["budget"] for label in analysis.cells)
-    grid = np.geomspace(max(budget / 1000, 1), budget, POINTS)
+    grid = np.geomspace(max(budget / 100, 1), budget, POINTS)
     shares: dict[str, list[np.ndarray]] = {setting: [] for setting in analysis.settings}
     for label in analysis.cells:
         for setting, share in _shares_reached(analysis, label, steps, grid):
@@ -53,10 +53,10 @@ def targets(results: Any) -> Sheet | None:
     for number, found in enumerate(shares.values()):
         if found:
             tagged(number, panel.plot(grid, np.mean(found, axis=0), **look(number)))
-    panel.set(xscale="log", xlabel="Evaluations", ylabel="Targets reached", ylim=(0, 1.02), xlim=(grid[0], budget + 1))
+    panel.set(xscale="log", xlabel="Evaluations", ylabel="Targets reached", xlim=(grid[0], budget + 1))
     panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
     panel.xaxis.set_minor_formatter(ticker.NullFormatter())
-    panel.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    panel.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
     return figure
 
 

@@ -37,7 +37,7 @@ def spread(results: Any) -> Sheet | None:
     history["violation"] = np.zeros(len(history["run"]))
     runs = [rows_of(history, c.runs["run"][np.argsort(c.ranks)[len(c.ranks) // 2]]) for c in cells.values()]
     helds = [held_by_epoch(run, analysis.problems[label]["sign"]) for run in runs]
-    most_behind = max(float(np.median([epochs_behind(held).max() for held in helds])), 3)
+    most_behind = max(float(np.percentile([epochs_behind(held).max() for held in helds], 75)), 3)
     figure, panels = sheet(list(cells), _across(list(cells)), 1.9 if len(cells) > 3 else 2.6, extra=0.6)
     for panel, held in zip(panels, helds, strict=True):
         image = draw_spread(panel, held, most_behind)

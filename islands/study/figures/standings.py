@@ -19,7 +19,7 @@ def outcomes(results: Any) -> Sheet:
     settings = list(analysis.friedman.ranks) or analysis.settings
     labels, height = _row_labels(settings)
     across = 3 if max(map(len, settings)) < 25 else 2
-    figure, panels = sheet(list(analysis.cells), across, height + 0.9, sharey=True)
+    figure, panels = sheet(list(analysis.cells), across, height + 1.1, sharey=True)
     crowded = len(analysis.runs["run"]) > MOST_VECTORS
     for panel, (label, cells) in zip(panels, analysis.cells.items(), strict=True):
         problem, rows = analysis.problems[label], [row for row in analysis.summary if row["problem"] == label]
@@ -37,7 +37,7 @@ def outcomes(results: Any) -> Sheet:
                 median, *ends = middle
             number = analysis.settings.index(row["setting"])
             colour, heights = look(number)["color"], y + np.linspace(-0.25, 0.25, len(values))
-            dots = panel.plot(values, heights, ".", color=colour, alpha=0.35, markersize=4, mew=0, rasterized=crowded)
+            dots = panel.plot(values, heights, ".", color=colour, alpha=0.45, markersize=5, mew=0, rasterized=crowded)
             line = panel.plot([ends[0], median, ends[1]], [y] * 3, "-o", color=colour, markevery=[1], mec="white", lw=2)
             tagged(number, line if crowded else dots + line)
             drawn.append(values)
@@ -64,7 +64,7 @@ def ranks(results: Any) -> Sheet | None:
         dots = panel.plot(places, heights, ".", color=colour, alpha=0.5, markeredgewidth=0)
         bar = panel.plot([rank - reach, rank, rank + reach], [y] * 3, "-o", color=colour, markevery=[1], lw=2, ms=8)
         tagged(number, dots + bar)
-    panel.set_xlabel("Rank")
+    panel.set(xlabel="Rank", xlim=(0.5, len(labels) + 0.5))
     panel.set_xticks(range(1, len(labels) + 1, -(-len(labels) // 25)))
     _name_rows(panel, labels)
     return figure
