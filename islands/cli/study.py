@@ -1,12 +1,12 @@
 """`islands study`: do the runs that a TOML file crosses, and report which setting converges best."""
 
 import argparse
-import os
 import signal
 import sys
 from pathlib import Path
 from typing import Any
 
+import cluster
 from islands.cli import flags, output
 from islands.errors import check_count
 from islands.record.result import plain
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _estimate(options: argparse.Namespace, study: Study, running: dict[str, Any]) -> int:
-    workers, here = check_count("workers", running["workers"], -1), os.cpu_count() or 1
+    workers, here = check_count("workers", running["workers"], -1), cluster.cpu_count()
     cores = here if workers < 0 else max(workers if "address" in running else min(workers, here), 1)
     estimate = study.estimate(running["out"])
     seconds = estimate.core_seconds / max(min(cores, estimate.new_runs), 1)

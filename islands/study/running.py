@@ -1,36 +1,59 @@
 """Doing a study's runs, here or on Ray, and guessing beforehand how long they will take."""
 
-import contextlib
+import functools
 import itertools
-from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from statistics import fmean
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean, median_low
 from time import monotonic
 
-from islands import namesakes
+import cluster
+from islands.errors import InputError
 from islands.study.trial import Record, Runner, Trial, failure, record_of
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
+BEST_PACE = 2e-9  # Seconds for a unit of that work, until it has been timed.
+RAY_STARTS_IN = 4.0
 PILOT_SECONDS, PILOTS = 0.25, 16
 
 
 def perform(
     runner: Runner, trials: Sequence[Trial], work: Sequence[float], workers: int, address: str | None
 ) -> Generator[tuple[Trial, Record], None, None]:
-    """Each trial with its record, as they finish. `work` is the size of a run on each case."""
-    if not (trials and (workers or address)):
+    """Each trial with its record, as they finish. `work` is the size of a run on each case, where that is known."""
+    if not (workers or address):
         yield from ((trial, runner([trial])[0]) for trial in trials)
         return
-    namesakes.check_unshadowed("cluster")
-    import cluster
-
-    chunks = list(_chunks(trials, work, workers if workers > 0 else 16))
-    fan_out = cluster.fan_out  # type: ignore[attr-defined, unused-ignore]
-    with contextlib.closing(fan_out(runner, chunks, workers=workers or -1, address=address)) as finished:
-        for index, records in finished:
+    waiting, count = deque(trials), workers if workers > 0 else 64 if address else cluster.cpu_count()
+    spread = functools.partial(cluster.fan_out, runner, workers=workers or -1, address=address)
+    if not address and max(work) <= CHUNK_WORK:
+        yield from _head_start(runner, waiting, work, lambda: list(spread([[]] * count)))
+    chunks = list(_chunks(waiting, work, count))
+    try:
+        for index, records in spread(chunks):
             if isinstance(records, BaseException):
                 records = [failure(records)] * len(chunks[index])
             yield from zip(chunks[index], records, strict=True)
+    except cluster.Unsendable as error:
+        raise InputError(f"the study cannot be sent to workers ({error}): run it with workers=0") from error
+
+
+def _head_start(
+    runner: Runner, waiting: deque[Trial], work: Sequence[float], start_workers: Callable[[], object]
+) -> Iterator[tuple[Trial, Record]]:
+    """Do quick runs here while Ray starts. A study that is over sooner than that never starts it."""
+    left, paces = sum(work[trial.case] for trial in waiting), deque([BEST_PACE] * 2, maxlen=9)
+    with ThreadPoolExecutor(1) as background:
+        started = None
+        while waiting and not (started and started.done()):
+            if not started and left * median_low(paces) > RAY_STARTS_IN:
+                started = background.submit(start_workers)
+            trial, began = waiting.popleft(), monotonic()
+            record = runner([trial])[0]
+            left -= work[trial.case]
+            paces.append((monotonic() - began) / work[trial.case])
+            yield trial, record
 
 
 def _chunks(trials: Sequence[Trial], work: Sequence[float], workers: int) -> Iterator[list[Trial]]:
@@ -43,7 +66,8 @@ def _chunks(trials: Sequence[Trial], work: Sequence[float], workers: int) -> Ite
             yield chunk
             chunk, load = [], work[trial.case]
         chunk.append(trial)
-    yield chunk
+    if chunk:
+        yield chunk
 
 
 def seconds_for(runner: Runner, trials: Sequence[Trial], budgets: Sequence[int]) -> float:

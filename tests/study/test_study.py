@@ -64,6 +64,20 @@ def test_only_what_is_new_is_run(tmp_path):
     assert same_tables(tmp_path / "a", tmp_path / "b")
 
 
+def test_workers_give_the_same_tables_and_outlive_a_run_that_kills_them(tmp_path):
+    def dies_once(x, mark=str(tmp_path / "died")):
+        if os.getpid() != here and not os.path.exists(mark):
+            open(mark, "w").close()
+            os._exit(1)
+        return x @ x
+
+    here = os.getpid()
+    problems = ["rastrigin(dim=3)", "bbob(function=3, dim=2)", {"name": dies_once, "bounds": [(-1, 1)] * 2}]
+    study(problems, seeds=6).run(tmp_path / "a")
+    study(problems, seeds=6).run(tmp_path / "b", workers=2)
+    assert (tmp_path / "died").exists() and same_tables(tmp_path / "a", tmp_path / "b")
+
+
 def test_a_damaged_cache_is_run_again(tmp_path):
     before = study().run(tmp_path)
     for path in (tmp_path / "cache").iterdir():
