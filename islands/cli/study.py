@@ -10,6 +10,7 @@ import cluster
 from islands.cli import flags, output
 from islands.errors import check_count
 from islands.record.result import plain
+from islands.run.signals import Terminated
 from islands.study import Study, terminal
 from islands.study.grid import REFUSED
 
@@ -35,10 +36,10 @@ def run(options: argparse.Namespace) -> int:
     if options.dry_run:
         return _estimate(options, study, running)
 
-    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(output.TERMINATED))
+    before = signal.signal(signal.SIGTERM, _terminate)
     try:
         results = study.run(**running)
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, Terminated):
         print("The finished runs are saved. The same command goes on from them.", file=sys.stderr)
         raise
     finally:
@@ -50,6 +51,10 @@ def run(options: argparse.Namespace) -> int:
     said = {"findings": results.findings, "cautions": results.cautions, "summary": results.analysis.summary}
     output.show(options, plain(counts | said | {"out": results.out, "report": report}), text)
     return output.FAILED if results.n_failures else 0
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated(None)
 
 
 def _estimate(options: argparse.Namespace, study: Study, running: dict[str, Any]) -> int:

@@ -13,11 +13,11 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-import numba
 import numpy as np
 
 import islands
@@ -27,6 +27,12 @@ from islands import parts
 _OURS = tuple(str(Path(package.__file__ or "").parent) + os.sep for package in (islands, topologies))
 _LIBRARIES = (*_OURS, sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _SEARCH = ("algorithms", "archipelago", "neural", "problem", "problems", "record/course.py", "study/trial.py")
+_WRAPPERS = {
+    **dict.fromkeys(("CPUDispatcher", "_lru_cache_wrapper", "staticmethod", "classmethod"), "__wrapped__"),
+    "property": "fget",
+    "cached_property": "func",
+}
+"""Where each kind keeps the function that it stands for."""
 
 
 class Fingerprint:
@@ -35,7 +41,7 @@ class Fingerprint:
     def __init__(self, thing: Any) -> None:
         digest = hashlib.sha256(_optimiser())
         self.files: dict[str, bytes] = {}
-        for piece in _pieces(thing, {}):
+        for piece in _pieces(thing):
             if isinstance(piece, Path):
                 with piece.open("rb") as file:
                     self.files[str(piece)] = hashlib.file_digest(file, "sha256").digest()
@@ -62,40 +68,35 @@ def _stamp(path: str) -> tuple[int, int] | None:
 def _optimiser() -> bytes:
     roots = [Path(_OURS[1]), *(Path(_OURS[0], name) for name in _SEARCH)]
     sources = [path.read_bytes() for root in roots for path in ([root] if root.suffix else sorted(root.rglob("*.py")))]
-    return hashlib.sha256(repr((islands.__version__, np.__version__, numba.__version__, sources)).encode()).digest()
+    return hashlib.sha256(repr((islands.__version__, np.__version__, version("numba"), sources)).encode()).digest()
 
 
-def _pieces(thing: Any, seen: dict[int, Any]) -> Iterator[Any]:
-    """`seen` holds the objects on the way down to `thing`, and all code, so that circles end."""
-    if isinstance(thing, int | float | complex | bytes | None):
-        yield repr(thing)
-    elif isinstance(thing, str | os.PathLike):
-        yield from _text(os.fspath(thing), seen)
-    elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-        yield from (f"{thing.dtype}{thing.shape}", thing.tobytes())
-    elif id(thing) in seen:
-        yield getattr(thing, "__qualname__", type(thing).__name__)
-    else:
-        seen[id(thing)] = thing
-        yield type(thing).__qualname__
-        for member in _members(thing):
-            yield from _pieces(member, seen)
-        yield "end"
-        if not isinstance(thing, ModuleType | type | FunctionType):
-            del seen[id(thing)]
-
-
-def _text(text: str, seen: dict[int, Any]) -> Iterator[Any]:
-    """Text may name a data file, or code as `file.py:name` or `module:name`."""
-    source, colon, name = text.partition("(")[0].rpartition(":")
-    if colon and (os.path.isfile(source) if source.endswith(".py") else _is_importable(source)):
-        yield text.removeprefix(source)
-        module = parts.load(f"{source}:__dict__")
-        yield from _pieces(module.get(name.partition(".")[0].strip()), seen)
-        return
-    yield repr(text)
-    if os.path.isfile(text) and os.access(text, os.R_OK):
-        yield Path(text)
+def _pieces(root: Any) -> Iterator[Any]:
+    """Text and bytes to digest, and the paths of files. An object that is met again is only pointed to."""
+    waiting = [root]
+    seen: dict[int, tuple[int, Any]] = {}  # It holds each object, so that no other can take its id.
+    while waiting:
+        thing = waiting.pop()
+        if isinstance(thing, int | float | complex | bytes | None):
+            yield repr(thing)
+        elif isinstance(thing, str | os.PathLike):
+            text = os.fsdecode(thing)
+            source, colon, name = text.partition("(")[0].rpartition(":")
+            if colon and (os.path.isfile(source) if source.endswith(".py") else _is_importable(source)):
+                waiting.append(parts.load(f"{source}:__dict__").get(name.partition(".")[0].strip()))
+                text = text.removeprefix(source)
+            elif os.path.isfile(text) and os.access(text, os.R_OK):
+                yield Path(text)
+            yield repr(text)
+        elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+            yield from (f"{thing.dtype}{thing.shape}", thing.tobytes())
+        elif id(thing) in seen:
+            yield f"#{seen[id(thing)][0]}"
+        else:
+            if not isinstance(thing, tuple | frozenset | CodeType):  # Python shares equal ones as it pleases.
+                seen[id(thing)] = len(seen), thing
+            waiting += (members := _members(thing))
+            yield f"{type(thing).__qualname__} of {len(members)}"
 
 
 def _members(thing: Any) -> list[Any]:
@@ -105,7 +106,7 @@ def _members(thing: Any) -> list[Any]:
     if type(thing) in (dict, MappingProxyType):
         return [member for pair in thing.items() for member in pair]
     if isinstance(thing, set | frozenset):
-        return sorted(Fingerprint(member).digest for member in thing)
+        return sorted(thing, key=repr)
     if isinstance(thing, CodeType):
         return [thing.co_code, thing.co_consts, " ".join(thing.co_names)]
     if isinstance(thing, ModuleType):
@@ -117,9 +118,8 @@ def _members(thing: Any) -> list[Any]:
         if not _is_users(thing.__globals__.get("__name__")):
             return [*_named(thing), cells]
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, *_reached(thing.__code__, thing)]
-    for wrapped in ("py_func", "__wrapped__", "fget", "func"):  # Numba's, functools' and descriptors' wrappers.
-        if not isinstance(thing, functools.partial) and isinstance(getattr(thing, wrapped, None), FunctionType):
-            return [getattr(thing, wrapped)]
+    if wrapped := _WRAPPERS.get(type(thing).__name__):
+        return [getattr(thing, wrapped, None)]
     if type(thing).__module__.startswith("islands.problems"):  # Less what it has cached.
         return [repr(thing)]
     try:

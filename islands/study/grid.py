@@ -44,11 +44,11 @@ class Setting:
 
 def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Setting]:
     """Each of the named `variants` with each combination of the levels in `compare`, on top of `shared`."""
-    factors = [
-        [({"variant": str(name)}, str(name), list(_changes(changes, f"variants.{name}", folder)))]
+    own = [
+        ({"variant": str(name)}, str(name), list(_changes(changes, f"variants.{name}", folder)))
         for name, changes in _table(variants, "variants").items()
     ]
-    factors = [list(itertools.chain(*factors))] if factors else []
+    factors = [own] if own else []
     for key, levels in _changes(compare, "compare", folder):
         levels = list(levels) if isinstance(levels, range | np.ndarray) else levels
         if not isinstance(levels, list | tuple) or not levels:
@@ -58,9 +58,10 @@ def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Settin
         raise InputError(f"the study compares {count:,} settings, but the limit is {MOST_SETTINGS:,}")
 
     base = list(_changes(shared, "settings", folder))
+    named = [place for place, levels in enumerate(factors) if len(levels) > 1 or count == 1]
     return [
         Setting(
-            " / ".join(label for _, label, _ in combination) or "as set",
+            " / ".join(combination[place][1] for place in named) or "as set",
             {column: level for levels, _, _ in combination for column, level in levels.items()},
             _keywords(base + [change for _, _, changes in combination for change in changes]),
         )
@@ -101,6 +102,7 @@ def _level(key: str, value: Any) -> tuple[dict[str, Any], str, list[tuple[str, A
     label = _name(value)
     if isinstance(value, Mapping) and "label" in value:
         label, value = str(value["label"]), {option: item for option, item in value.items() if option != "label"}
+        value = value["name"] if list(value) == ["name"] else value
     return {column: label}, label, [(key, value)]
 
 

@@ -14,6 +14,7 @@ from islands.archipelago.plan import topology_from
 from islands.archipelago.travellers import KINDS, MIGRANT
 from islands.record.course import Course, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
 from islands.record.result import Result
+from islands.run.signals import Terminated
 from islands.study.cases import Case
 from islands.study.grid import Setting
 
@@ -58,7 +59,9 @@ class Runner:
     def _record(self, trial: Trial) -> Record:
         try:
             result = self.search(trial)
-        except Exception as error:
+        except Terminated:
+            raise
+        except (Exception, SystemExit) as error:
             return failure(error)
         return record_of(result) if np.isfinite(result.fun) else {"summary": {"failure": result.message}}
 

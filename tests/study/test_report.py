@@ -65,6 +65,18 @@ def test_a_single_run_has_a_report_and_pictures(browser, tmp_path):
     assert result.plot().axes[0].lines[-1].get_ydata()[-1] == result.fun
 
 
+def test_a_ragged_study_has_a_report(browser, tmp_path):
+    problems = [
+        {"name": lambda x: x[0], "bounds": [(0, 1)], "constraints": [lambda x: 2 - x[0]], "label": "infeasible"},
+        {"name": lambda x: 1 / 0, "bounds": [(0, 1)], "label": "broken"},
+        {"name": lambda p: -p["n"], "bounds": {"n": islands.Integer(1, 3)}, "maximize": True, "label": "flat"},
+    ]
+    variants = {"alone": {"n_islands": 1}, "changing": {"topology": "shuffled"}, "one epoch": {"population": 40}}
+    results = Study(problems, settings=SETTINGS | {"max_evals": 100}, variants=variants, seeds=1).run(tmp_path)
+    results.report(formats=("ioh",))
+    assert "3 of 9 runs failed" in opened(browser, tmp_path).locator(".caution").first.text_content()
+
+
 def test_names_stay_text_in_spreadsheets_and_latex(folder):
     with open(folder / "export" / "summary.csv", encoding="utf-8") as file:
         row = next(csv.DictReader(file))

@@ -15,7 +15,7 @@ import islands
 from islands import InputError
 from islands.cli import main
 from islands.problems import BBOB
-from islands.study import Study, load
+from islands.study import Study, load, running
 from islands.study.fingerprint import Fingerprint
 from islands.study.folder import TABLES
 
@@ -78,6 +78,11 @@ def test_workers_give_the_same_tables_and_outlive_a_run_that_kills_them(tmp_path
     assert (tmp_path / "died").exists() and same_tables(tmp_path / "a", tmp_path / "b")
 
 
+def test_runs_made_while_ray_starts_fit_with_those_made_on_it(monkeypatch):
+    monkeypatch.setattr(running, "RAY_STARTS_IN", 0)
+    assert study(seeds=150).run(workers=2).improvements == study(seeds=150).run().improvements
+
+
 def test_a_damaged_cache_is_run_again(tmp_path):
     before = study().run(tmp_path)
     for path in (tmp_path / "cache").iterdir():
@@ -101,6 +106,8 @@ def test_a_damaged_cache_is_run_again(tmp_path):
         "class B:\n @property\n def k(s): return ?\nclass M(B):\n def __call__(s, x): return s.k\nf = M()",
         "import dataclasses\n@dataclasses.dataclass\nclass M:\n k: int\n def __call__(s, x): return s.k\nf = M(?)",
         "import functools\n@functools.cache\ndef g(): return ?\ndef f(x): return g() + f(x)",
+        "class M:\n def __init__(s): s.func, s.k, s.me = lambda x: x, ?, {s}\nf = M()",
+        "f = [?]\nfor _ in range(5000): f = [f, f]",
         "import numba\nK = ?\nf = numba.njit(lambda x: x[0] + K)",
         "import threading\nf = lambda x, held=(threading.Lock(), {'a', ?}): x",
     ],
@@ -132,7 +139,7 @@ def test_edits_to_imported_code_and_to_data_count_but_a_log_does_not(tmp_path):
     assert new_runs(data="1") == 8
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_study_that_is_killed_halfway_goes_on_to_the_same_tables(tmp_path, sent, code):
     (tmp_path / "s.toml").write_text(FILE)
     (tmp_path / "model.py").write_text(
@@ -149,7 +156,7 @@ def test_a_study_that_is_killed_halfway_goes_on_to_the_same_tables(tmp_path, sen
         process.stdout.readline()
         process.send_signal(sent)
     assert process.returncode == code
-    if sent == signal.SIGINT:
+    if sent != signal.SIGKILL:
         assert "it has 4 of its 8 runs" in load(tmp_path / "a").cautions[0]
     else:
         with pytest.raises(InputError, match="run it again"):
@@ -160,10 +167,14 @@ def test_a_study_that_is_killed_halfway_goes_on_to_the_same_tables(tmp_path, sen
     assert same_tables(tmp_path / "a", tmp_path / "b")
 
 
-def test_a_failed_run_is_reported_and_tried_again_and_the_rest_go_on(tmp_path):
-    broken = {"name": lambda x: 1 / 0, "bounds": [(0, 1)], "label": "broken"}
+@pytest.mark.parametrize(
+    ("fun", "cause"),
+    [(lambda x: 1 / 0, "ZeroDivisionError"), (lambda x: sys.exit(3), "Exit"), (lambda x: np.nan, "NaN")],
+)
+def test_a_failed_run_is_reported_and_tried_again_and_the_rest_go_on(tmp_path, fun, cause):
+    broken = {"name": fun, "bounds": [(0, 1)], "label": "broken"}
     results = study([broken, "sphere(dim=2)"]).run(tmp_path)
-    assert results.n_failures == 4 and "ZeroDivisionError" in results.cautions[0]
+    assert results.n_failures == 4 and cause in results.cautions[0]
     assert [row["problem"] for row in results.summary.to_pylist()] == ["sphere 2-D"] * 2
     assert study([broken, "sphere(dim=2)"]).run(tmp_path).new_runs == 4
 
