@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import cluster
 from islands.cli import flags, output
 from islands.errors import check_count
 from islands.record.result import plain
 from islands.run.signals import Terminated
 from islands.study import Study, terminal
 from islands.study.grid import REFUSED
+from islands.study.running import cores_for
 
 RUNNING = ("out", "workers", "address", "progress")
 
@@ -58,8 +58,7 @@ def _terminate(*_: object) -> None:
 
 
 def _estimate(options: argparse.Namespace, study: Study, running: dict[str, Any]) -> int:
-    workers, here = check_count("workers", running["workers"], -1), cluster.cpu_count()
-    cores = here if workers < 0 else max(workers if "address" in running else min(workers, here), 1)
+    cores = cores_for(check_count("workers", running["workers"], -1), running.get("address"))
     estimate = study.estimate(running["out"])
     seconds = estimate.core_seconds / max(min(cores, estimate.new_runs), 1)
     unit, length = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)

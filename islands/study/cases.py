@@ -11,7 +11,7 @@ from islands.problems.bbob import BBOB
 
 SETTINGS = ("args", "x0", "batch", "constraints", "max_evals", "on_error", "retries", "setup")
 """The run settings that belong to a problem."""
-KEYS = ("label", "optimum", "target", "maximize", "bounds", *SETTINGS)
+KEYS = ("title", "optimum", "target", "maximize", "bounds", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     table = specification.anchored(specification.checked(table, [key.replace("-", "_") for key in table]), folder)
     options = {key: value for key, value in table.items() if key not in KEYS}
     fun, label = _objective(name, options, folder)
-    label = str(table.get("label", label))
+    label = str(table.get("title", label))
 
     sign = -1.0 if check_switch("maximize", table.get("maximize", False)) else 1.0
     optimum = table.get("optimum", getattr(fun, "optimum", None) if sign > 0 else None)
@@ -50,7 +50,9 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
         raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
     if "bounds" in table:
         bounds = notation.expanded(bounds, table.get("dim"), folder)
-    return Case(label, fun, bounds, sign, optimum, target, {key: table[key] for key in SETTINGS if key in table})
+    settings = {"batch": True} if type(fun).__module__.startswith("islands.neural") else {}
+    return Case(label, fun, bounds, sign, optimum, target, settings | {k: table[k] for k in SETTINGS if k in table})
+
 
 
 def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:
@@ -79,7 +81,14 @@ def _built_in(name: str, options: dict[str, Any]) -> Any:
 
 
 def _network(options: dict[str, Any], folder: Path) -> tuple[Any, str]:
-    raise InputError("network problems are not available")
+    from islands.neural import training_problem
+
+    if not isinstance(data := options.pop("data", None), str):
+        raise InputError("a network problem needs data: a file, or a known set's name")
+    if "data_folder" in options:
+        options["data_folder"] = specification.located(options["data_folder"], folder)
+    located = specification.located(data, folder)
+    return training_problem(located if Path(located).exists() else data, **options), f"network on {Path(data).name}"
 
 
 def _unless(usual: Any, prefix: str, value: Any) -> str:

@@ -100,8 +100,8 @@ def _level(key: str, value: Any) -> tuple[dict[str, Any], str, list[tuple[str, A
     if isinstance(value, int | float):
         return {column: value}, f"{word} {value}", [(key, value)]
     label = _name(value)
-    if isinstance(value, Mapping) and "label" in value:
-        label, value = str(value["label"]), {option: item for option, item in value.items() if option != "label"}
+    if isinstance(value, Mapping) and "title" in value:
+        label, value = str(value["title"]), {option: item for option, item in value.items() if option != "title"}
         value = value["name"] if list(value) == ["name"] else value
     return {column: label}, label, [(key, value)]
 

@@ -1,14 +1,16 @@
 """Doing a study's runs, here or on Ray, and guessing beforehand how long they will take."""
 
 import functools
+import importlib
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean, median_low
 from time import monotonic
+from typing import Any
 
-import cluster
+from islands import namesakes
 from islands.errors import InputError
 from islands.study.trial import Record, Runner, Trial, failure, record_of
 
@@ -25,11 +27,11 @@ def perform(
     if not (workers or address):
         yield from ((trial, runner([trial])[0]) for trial in trials)
         return
-    waiting, count = deque(trials), workers if workers > 0 else 64 if address else cluster.cpu_count()
+    waiting, count, cluster = deque(trials), cores_for(workers, address), _cluster()
     spread = functools.partial(cluster.fan_out, runner, workers=workers or -1, address=address)
     if not address and max(work) <= CHUNK_WORK:
         yield from _head_start(runner, waiting, work, lambda: list(spread([[]] * count)))
-    chunks = list(_chunks(waiting, work, count))
+    chunks = list(_chunks(waiting, work, max(count, 64) if address else count))
     try:
         for index, records in spread(chunks):
             if isinstance(records, BaseException):
@@ -37,6 +39,17 @@ def perform(
             yield from zip(chunks[index], records, strict=True)
     except cluster.Unsendable as error:
         raise InputError(f"the study cannot be sent to workers ({error}): run it with workers=0") from error
+
+
+def cores_for(workers: int, address: str | None) -> int:
+    """How many runs go on at once. A cluster whose size is not given is taken to be like this machine."""
+    here = _cluster().cpu_count() if workers or address else 1
+    return here if workers < 1 else workers if address else min(workers, here)
+
+
+def _cluster() -> Any:
+    namesakes.check_unshadowed("cluster")
+    return importlib.import_module("cluster")
 
 
 def _head_start(

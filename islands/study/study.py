@@ -62,8 +62,8 @@ class Study:
         self.cases = [case_from(problem, precision, home) for problem in problems]
         self.settings = cross(settings or {}, compare or {}, variants or {}, home)
         self.seeds = _seeds(seeds, len(self.cases) * len(self.settings))
-        _check_distinct("problems", [case.label for case in self.cases], ": give each a label")
-        _check_distinct("settings", [setting.label for setting in self.settings], ": give each a label")
+        _check_distinct("problems", [case.label for case in self.cases], ": give each a title")
+        _check_distinct("settings", [setting.label for setting in self.settings], ": give each a title")
         self._runner = Runner(self.cases, self.settings)
         searches = [self._checked(case) for case in range(len(self.cases))]
         self._budgets = [max_evals_of(search.settings, search.plan.space) or 0 for search in searches]

@@ -10,6 +10,7 @@ import numpy as np
 
 import topologies
 from islands import api
+from islands.algorithms.stream import derive
 from islands.archipelago.plan import topology_from
 from islands.archipelago.travellers import KINDS, MIGRANT
 from islands.record.course import Course, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
@@ -125,7 +126,7 @@ def _graph(result: Result) -> topologies.Topology | None:
         return topologies.Topology(table["n"], table["edges"])
     if others or not table or "object" in table:
         return None
-    graph = topologies.resolve(topology_from(table), size, result.seed)
+    graph = topologies.resolve(topology_from(table), size, derive(result.seed, "island", 0))
     return graph if isinstance(graph, topologies.Topology) else None
 
 

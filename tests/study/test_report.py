@@ -19,8 +19,8 @@ SETTINGS = {"algorithm": "PSO", "n_islands": 4, "population": 6, "max_evals": 60
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("study")
-    topologies = [{"name": "ring", "label": NAME}, "complete", "isolated"]
-    problem = {"name": "sphere", "dim": 2, "label": NAME, "target": 0.01}
+    topologies = [{"name": "ring", "title": NAME}, "complete", "isolated"]
+    problem = {"name": "sphere", "dim": 2, "title": NAME, "target": 0.01}
     results = Study([problem], {"topology": topologies}, SETTINGS, seeds=6, title=NAME).run(path)
     results.report(formats=("csv", "tex", "ioh"))
     return path
@@ -67,9 +67,9 @@ def test_a_single_run_has_a_report_and_pictures(browser, tmp_path):
 
 def test_a_ragged_study_has_a_report(browser, tmp_path):
     problems = [
-        {"name": lambda x: x[0], "bounds": [(0, 1)], "constraints": [lambda x: 2 - x[0]], "label": "infeasible"},
-        {"name": lambda x: 1 / 0, "bounds": [(0, 1)], "label": "broken"},
-        {"name": lambda p: -p["n"], "bounds": {"n": islands.Integer(1, 3)}, "maximize": True, "label": "flat"},
+        {"name": lambda x: x[0], "bounds": [(0, 1)], "constraints": [lambda x: 2 - x[0]], "title": "infeasible"},
+        {"name": lambda x: 1 / 0, "bounds": [(0, 1)], "title": "broken"},
+        {"name": lambda p: -p["n"], "bounds": {"n": islands.Integer(1, 3)}, "maximize": True, "title": "flat"},
     ]
     variants = {"alone": {"n_islands": 1}, "changing": {"topology": "shuffled"}, "one epoch": {"population": 40}}
     results = Study(problems, settings=SETTINGS | {"max_evals": 100}, variants=variants, seeds=1).run(tmp_path)

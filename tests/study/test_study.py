@@ -42,7 +42,7 @@ def same_tables(first, second):
 
 
 def test_factors_cross_and_become_columns():
-    compare = {"neighbourhood": ["ring", {"name": "complete", "label": "gbest"}], "migration": {"interval": [2, 5]}}
+    compare = {"neighbourhood": ["ring", {"name": "complete", "title": "gbest"}], "migration": {"interval": [2, 5]}}
     results = Study(["sphere(dim=2)"], compare, SMALL, {"few": {"n_islands": 2}, "many": {}}, seeds=[7, 9]).run()
     runs = results.runs.to_pylist()
     assert len(runs) == 16 and {run["nfev"] for run in runs} == {240}
@@ -172,7 +172,7 @@ def test_a_study_that_is_killed_halfway_goes_on_to_the_same_tables(tmp_path, sen
     [(lambda x: 1 / 0, "ZeroDivisionError"), (lambda x: sys.exit(3), "Exit"), (lambda x: np.nan, "NaN")],
 )
 def test_a_failed_run_is_reported_and_tried_again_and_the_rest_go_on(tmp_path, fun, cause):
-    broken = {"name": fun, "bounds": [(0, 1)], "label": "broken"}
+    broken = {"name": fun, "bounds": [(0, 1)], "title": "broken"}
     results = study([broken, "sphere(dim=2)"]).run(tmp_path)
     assert results.n_failures == 4 and cause in results.cautions[0]
     assert [row["problem"] for row in results.summary.to_pylist()] == ["sphere 2-D"] * 2
@@ -203,6 +203,16 @@ def test_bbob_is_iohs_function():
     assert run["gap"] == run["value"] - theirs.optimum.y > 0
 
 
+def test_a_network_is_trained_on_a_file_beside_the_study(tmp_path):
+    rows = "".join(f"{'ab'[int(x > y)]},{x},{y}\n" for x, y in np.random.default_rng(0).random((40, 2)))
+    (tmp_path / "points.csv").write_text(f"side,x,y\n{rows}")
+    network = Study(['network(data="points.csv", label=side, hidden=[2])'], settings=SMALL, seeds=[3], folder=tmp_path)
+    problem = islands.neural.training_problem(tmp_path / "points.csv", label="side", hidden=[2])
+    alone = islands.minimize(problem, problem.bounds, batch=True, seed=3, **SMALL)
+    assert network.run(tmp_path / "out").runs["value"].to_pylist() == [alone.fun]
+    assert network.run(tmp_path / "out").new_runs == 0
+
+
 def test_elites_are_said_to_bypass_the_graph():
     assert any("bypass" in note for note in study(algorithm=["GA", "PSO"] * 2, exchange=True).run().cautions)
     assert not any("bypass" in note for note in study(algorithm=["GA", "PSO"] * 2, exchange=False).run().cautions)
@@ -217,7 +227,7 @@ def test_elites_are_said_to_bypass_the_graph():
         ("seeds = 4", "max_evals = 4", "belongs under [settings]"),
         ("topology =", "topolgy =", "did you mean 'topology'"),
         ('"isolated"', '"isolatd"', "did you mean 'isolated'"),
-        ('"isolated"', '"ring"', "give each a label"),
+        ('"isolated"', '"ring"', "give each a title"),
         ('["ring", "isolated"]', '"ring"', "must be a list"),
         ('topology = ["ring", "isolated"]', "max_evals = [10, 20]", "equal budgets"),
         ('topology = ["ring", "isolated"]', "migration.intervall = [1, 2]", "did you mean 'interval'"),
