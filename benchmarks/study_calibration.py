@@ -1,6 +1,6 @@
 """How often a study finds a difference: between copies of one setting under different seeds, and where there is one.
 
-Every repeat has real runs of its own. No figure depends on the clock.
+Each repeat draws its seeds from a pool of real runs. No figure depends on the clock.
 """
 
 import numpy as np
@@ -10,38 +10,34 @@ from islands.study import Results, Study
 
 SETTINGS = {"algorithm": "PSO", "n_islands": 2, "population": 6, "max_evals": 300, "migration": {"interval": 10}}
 PROBLEMS = ["rastrigin(dim=5)", "rosenbrock(dim=5)", "sphere(dim=5)"]
-SEEDS, POOL = 25, 25_000
+SEEDS, POOL, REPEATS = 25, 1000, 2000
 
 
-def share_found(pools: list[Results], n_problems: int) -> tuple[int, float]:
-    """Deal the pools' runs out to repeats in which each pool is one setting, and no two settings share a seed."""
+def share_found(pools: list[Results], n_problems: int) -> float:
+    """Each pool is one setting. As in a real study, a setting has the same seeds on every problem."""
     labels = [str(number) for number in range(len(pools))]
     problems = pools[0].description["problems"][:n_problems]
     description = {"problems": problems, "settings": [{"label": label} for label in labels]}
-    seeds = len(pools[0].description["seeds"])
-    found = []
-    for dealt in np.arange(seeds - seeds % (len(pools) * SEEDS)).reshape(-1, len(pools), SEEDS):
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(REPEATS):
         tables = []
-        for label, pool, own in zip(labels, pools, dealt, strict=True):
-            # A seed gives like starts on all problems, as it does in a real study.
-            runs = pool.runs.take(np.add.outer(np.arange(n_problems) * seeds, own).ravel())
+        for label, pool, seeds in zip(labels, pools, rng.choice(POOL, (len(pools), SEEDS), replace=False), strict=True):
+            runs = pool.runs.take(np.add.outer(np.arange(n_problems) * POOL, seeds).ravel())
             tables.append(runs.drop_columns("setting").append_column("setting", pa.repeat(label, len(runs))))
-        found.append(Results(description, pa.concat_tables(tables), None, None, None).analysis.found_difference)
-    return len(found), float(np.mean(found))
+        found += Results(description, pa.concat_tables(tables), None, None, None).analysis.found_difference
+    return found / REPEATS
 
 
 def main() -> None:
-    same = Study(PROBLEMS, settings=SETTINGS, seeds=POOL).run()
-    few = [Study(PROBLEMS, settings=SETTINGS | {"max_evals": evals}, seeds=2500).run() for evals in (300, 200)]
-    print("| Compared | Problems | Repeats | Found a difference |\n|---|---:|---:|---:|")
+    whole, short = (Study(PROBLEMS, settings=SETTINGS | {"max_evals": n}, seeds=POOL).run() for n in (300, 200))
+    print(f"| Compared, on {SEEDS} seeds each | Problems | Found a difference, of {REPEATS:,} repeats |\n|---|---:|---:|")
     for name, pools, n_problems in [
-        ("A setting with itself", [same] * 2, 1),
-        ("A setting with itself", [same] * 2, 3),
-        ("Five copies of a setting", [same] * 5, 3),
-        ("A setting with itself on two thirds of the budget", few, 3),
+        ("A setting with itself", [whole] * 2, 1),
+        ("A setting with itself", [whole] * 2, 3),
+        ("Five copies of a setting", [whole] * 5, 3),
+        ("A setting with itself on two thirds of the budget", [whole, short], 3),
     ]:
-        repeats, share = share_found(pools, n_problems)
-        print(f"| {name} | {n_problems} | {repeats} | {share:.1%} |")
+        print(f"| {name} | {n_problems} | {share_found(pools, n_problems):.1%} |", flush=True)
 
 
 if __name__ == "__main__":
