@@ -30,7 +30,9 @@ def share_found(pools: list[Results], n_problems: int) -> float:
 
 def main() -> None:
     whole, short = (Study(PROBLEMS, settings=SETTINGS | {"max_evals": n}, seeds=POOL).run() for n in (300, 200))
-    print(f"| Compared, on {SEEDS} seeds each | Problems | Found a difference, of {REPEATS:,} repeats |\n|---|---:|---:|")
+    print(
+        f"| Compared, on {SEEDS} seeds each | Problems | Found a difference, of {REPEATS:,} repeats |\n|---|---:|---:|"
+    )
     for name, pools, n_problems in [
         ("A setting with itself", [whole] * 2, 1),
         ("A setting with itself", [whole] * 2, 3),

@@ -41,7 +41,8 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     label = str(table.get("title", label))
 
     sign = -1.0 if check_switch("maximize", table.get("maximize", False)) else 1.0
-    optimum = table.get("optimum", getattr(fun, "optimum", None) if sign > 0 else None)
+    known = getattr(fun, "optimum", None) if sign > 0 else None  # An ioh problem's is a solution, with a value y.
+    optimum = table.get("optimum", getattr(known, "y", known))
     optimum = None if optimum is None else check_number(f"{label}: optimum", optimum)
     target = table.get("target", None if optimum is None else optimum + sign * precision)
     target = None if target is None else check_number(f"{label}: target", target)
@@ -52,7 +53,6 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
         bounds = notation.expanded(bounds, table.get("dim"), folder)
     settings = {"batch": True} if type(fun).__module__.startswith("islands.neural") else {}
     return Case(label, fun, bounds, sign, optimum, target, settings | {k: table[k] for k in SETTINGS if k in table})
-
 
 
 def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:
@@ -71,6 +71,8 @@ def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, s
     if isinstance(name, problems.Problem):
         moved = (_unless(None, " shift ", name.shift) + _unless(None, " rotation ", name.rotate)).strip()
         return name, f"{name.name} {name.dim}-D" + (f" ({moved})" if moved else "")
+    if facts := getattr(name, "meta_data", None):
+        return name, f"{facts.name}{_unless(1, ' i', facts.instance)} {facts.n_variables}-D"
     return name, getattr(name, "__name__", type(name).__name__)
 
 

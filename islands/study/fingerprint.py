@@ -9,6 +9,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -23,6 +24,7 @@ import numpy as np
 import islands
 import topologies
 from islands import parts
+from islands.problem.program import Program
 
 _OURS = tuple(str(Path(package.__file__ or "").parent) + os.sep for package in (islands, topologies))
 _LIBRARIES = (*_OURS, sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -120,12 +122,14 @@ def _members(thing: Any) -> list[Any]:
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, *_reached(thing.__code__, thing)]
     if wrapped := _WRAPPERS.get(type(thing).__name__):
         return [getattr(thing, wrapped, None)]
-    if type(thing).__module__.startswith("islands.problems"):  # Less what it has cached.
+    if isinstance(thing, Program):
+        return [vars(thing), [sorted(Path(copied).rglob("*")) for copied in thing.files]]
+    if type(thing).__module__.startswith(("islands.problems", "ioh")):  # Less what it has cached or counted.
         return [repr(thing)]
     try:
         made = thing.__reduce_ex__(4)
-    except Exception:  # Such as a lock or an open file, which hold nothing that a result follows from.
-        return [type(thing)]
+    except Exception:  # It cannot be pickled, so what it says of itself has to do.
+        return [type(thing), re.sub(r"\b0x[0-9a-fA-F]+|handle \w+", "", repr(thing)), getattr(thing, "__dict__", None)]
     return [type(thing), made] if isinstance(made, str) else [*made[:3], *(list(rest or ()) for rest in made[3:5])]
 
 

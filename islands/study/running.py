@@ -12,6 +12,7 @@ from typing import Any
 
 from islands import namesakes
 from islands.errors import InputError
+from islands.problems.bbob import let_ioh_travel
 from islands.study.trial import Record, Runner, Trial, failure, record_of
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
@@ -27,6 +28,7 @@ def perform(
     if not (workers or address):
         yield from ((trial, runner([trial])[0]) for trial in trials)
         return
+    let_ioh_travel()
     waiting, count, cluster = deque(trials), cores_for(workers, address), _cluster()
     spread = functools.partial(cluster.fan_out, runner, workers=workers or -1, address=address)
     if not address and max(work) <= CHUNK_WORK:

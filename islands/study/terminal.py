@@ -42,7 +42,7 @@ def summary(results: Any) -> str:
     for name in columns:
         table.add_column(HEADINGS[name], justify="left" if name == "setting" else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(shown(name, row[name]) for name in columns))
+        table.add_row(*(shown(name, row[name]).replace("∞", "inf") for name in columns))
     verdict, *details = results.findings
     with console.capture() as captured:
         console.print(shown("", verdict), style="bold", end="\n\n")
@@ -51,4 +51,4 @@ def summary(results: Any) -> str:
         for sentence in results.cautions:
             console.print(shown("", sentence), style="yellow")
         console.print("", table, sep="\n")
-    return captured.get().rstrip()
+    return captured.get().rstrip().encode(console.encoding, "replace").decode(console.encoding)

@@ -108,6 +108,8 @@ def test_a_damaged_cache_is_run_again(tmp_path):
         "import functools\n@functools.cache\ndef g(): return ?\ndef f(x): return g() + f(x)",
         "class M:\n def __init__(s): s.func, s.k, s.me = lambda x: x, ?, {s}\nf = M()",
         "f = [?]\nfor _ in range(5000): f = [f, f]",
+        "import ioh\nf = ioh.get_problem(1, ?, 2)",
+        "import re\nf = re.compile('?').match",
         "import numba\nK = ?\nf = numba.njit(lambda x: x[0] + K)",
         "import threading\nf = lambda x, held=(threading.Lock(), {'a', ?}): x",
     ],
@@ -199,8 +201,8 @@ def test_bbob_is_iohs_function():
 
     x, theirs = np.random.default_rng(0).uniform(-5, 5, (4, 3)), ioh.get_problem(15, 2, 3)
     assert BBOB(15, 3, 2)(x).tolist() == [theirs(row) for row in x]
-    (run,) = study(["bbob(function=15, dim=3, instance=2)"], ["ring"], 1).run().runs.to_pylist()
-    assert run["gap"] == run["value"] - theirs.optimum.y > 0
+    ours, given = study(["bbob(function=15, dim=3, instance=2)", theirs], ["ring"], 1).run().runs.to_pylist()
+    assert ours["gap"] == given["gap"] == ours["value"] - theirs.optimum.y > 0
 
 
 def test_a_network_is_trained_on_a_file_beside_the_study(tmp_path):
