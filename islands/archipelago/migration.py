@@ -58,14 +58,13 @@ class Migration:
 @kernel
 def choose(costs: np.ndarray, size: int, select: int, seed: int) -> np.ndarray:
     """A partial shuffle, so that no member leaves twice."""
+    if select == BEST:
+        return _ranked(costs, size, 1.0)
     stream, n = np.full(1, seed, dtype=np.uint64), len(costs)
     pool = np.arange(n)
     for k in range(min(size, n)):
-        pick = k if select == BEST else k + random.below(stream, n - k)
-        if select == BEST:
-            for rival in range(k, n):
-                pick = rival if costs[pool[rival]] < costs[pool[pick]] else pick
-        elif select == TOURNAMENT:
+        pick = k + random.below(stream, n - k)
+        if select == TOURNAMENT:
             rival = k + random.below(stream, n - k)
             pick = rival if costs[pool[rival]] < costs[pool[pick]] else pick
         pool[k], pool[pick] = pool[pick], pool[k]
@@ -75,14 +74,37 @@ def choose(costs: np.ndarray, size: int, select: int, seed: int) -> np.ndarray:
 @kernel
 def place(costs: np.ndarray, arriving: np.ndarray, replace: int, seed: int) -> np.ndarray:
     """The best arrivals go first, and none displaces another."""
-    stream, n = np.full(1, seed, dtype=np.uint64), len(costs)
-    slots, pool = np.full(len(arriving), -1), np.arange(n)
-    for k, arrival in enumerate(choose(arriving, n, int(BEST), seed)):
-        pick = k + random.below(stream, n - k) if replace == RANDOM_PLACE else k
-        for rival in range(k, k if replace == RANDOM_PLACE else n):
-            pick = rival if costs[pool[rival]] > costs[pool[pick]] else pick
-        if replace == IF_BETTER and not arriving[arrival] < costs[pool[pick]]:
-            break
-        pool[k], pool[pick] = pool[pick], pool[k]
-        slots[arrival] = pool[k]
+    slots, count = np.full(len(arriving), -1), len(arriving)
+    places = choose(costs, count, int(RANDOM_MEMBER), seed) if replace == RANDOM_PLACE else _ranked(costs, count, -1.0)
+    for k, arrival in enumerate(_ranked(arriving, len(places), 1.0)):
+        if replace != IF_BETTER or arriving[arrival] < costs[places[k]]:
+            slots[arrival] = places[k]
     return slots
+
+
+@kernel
+def _ranked(costs: np.ndarray, count: int, sign: float) -> np.ndarray:
+    """The indices of the `count` lowest of sign * costs, in order, and by index among equals.
+
+    It is a knock-out tournament, in which each winner's matches are played again without it.
+    """
+    leaves = 1
+    while leaves < len(costs):
+        leaves *= 2
+    winners, ranked = np.full(2 * leaves, -1), np.empty(min(count, len(costs)), dtype=np.int64)
+    for index in range(len(costs)):
+        winners[leaves + index] = index
+    for match in range(leaves - 1, 0, -1):
+        _play(winners, match, costs, sign)
+    for k in range(len(ranked)):
+        ranked[k], match = winners[1], leaves + winners[1]
+        winners[match] = -1
+        while match := match // 2:
+            _play(winners, match, costs, sign)
+    return ranked
+
+
+@kernel(allocates=False, inline=True)
+def _play(winners: np.ndarray, match: int, costs: np.ndarray, sign: float) -> None:
+    a, b = winners[2 * match], winners[2 * match + 1]
+    winners[match] = b if a < 0 or (b >= 0 and sign * costs[b] < sign * costs[a]) else a

@@ -91,6 +91,17 @@ def test_the_best_leave_and_the_worst_are_replaced():
     assert islands.Migration(replace="worst").place(None, costs, arriving, 0).tolist() == [0, 2, 4]
 
 
+def test_any_number_are_ranked_as_a_stable_sort_would():
+    random = np.random.default_rng(0)
+    for n, size in random.integers(0, 40, (200, 2)).tolist():
+        costs = random.choice([0, 1, 2, 3, math.inf], n)
+        assert (
+            islands.Migration(size=size).choose(None, costs, 0).tolist() == costs.argsort(stable=True)[:size].tolist()
+        )
+        slots = islands.Migration(replace="worst").place(None, costs, np.zeros(size), 0)
+        assert slots.tolist() == [*(-costs).argsort(stable=True)[:size], *[-1] * (size - n)]
+
+
 @pytest.mark.parametrize("method", ["choose", "place"])
 def test_a_policy_cannot_point_outside_the_island(method):
     policy = type("Wild", (islands.Migration,), {method: lambda *_: [8, 8]})(interval=3)
