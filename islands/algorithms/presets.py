@@ -9,9 +9,11 @@ from islands.algorithms.adaptive.polish import Polish
 from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
 from islands.algorithms.recipe import Recipe
 
-GA, WIDE, LOCAL, POLISH = AdaptiveGA(), AdaptivePSO(), AdaptivePSO(scope="local"), Polish()
-PLANNED = 3000  # Evaluations a variable that a run with no known budget is laid out for.
-MOST_EPOCHS = 100
+GA, POLISH = AdaptiveGA(), Polish()
+WIDE, LOCAL, LOCAL_CMAES = AdaptivePSO(), AdaptivePSO(scope="local"), CMAES(scope="local")
+UNKNOWN_BUDGET = 3000  # Evaluations a variable that a run with no budget is laid out for.
+STEADY_SIZE = 30  # Members an island where the limit is in generations, which sizes that change would make meaningless.
+FEWEST_EPOCHS, MOST_EPOCHS = 10, 100
 
 
 class Request(NamedTuple):
@@ -21,6 +23,7 @@ class Request(NamedTuple):
     budget: int | None
     n_islands: int | None
     population: int | None
+    generations: int | None = None
 
 
 class Layout(NamedTuple):
@@ -35,33 +38,48 @@ class Layout(NamedTuple):
     exchange: bool = False
 
 
-def _layout(request: Request, shares: list[tuple[Recipe, float]], exchange: bool = False) -> Layout:
-    """Islands of these recipes with these shares. The user's `n_islands` cuts the list short, or repeats it."""
-    chosen = [shares[island % len(shares)] for island in range(request.n_islands or len(shares))]
-    recipes = [recipe for recipe, _ in chosen]
-    sizes = [request.population or recipe.default_size(request.dim) for recipe in recipes]
-    budget = request.budget or PLANNED * request.dim
-    epochs = min(max(math.sqrt(budget / request.dim), 10), MOST_EPOCHS)
-    epoch_evals = max(int(budget / epochs), sum(sizes))
-    return Layout(recipes, sizes, [share for _, share in chosen], epoch_evals, 1, exchange)
+def _layout(request: Request, shares: dict[Recipe, float], exchange: bool = False) -> Layout:
+    """An island of each recipe, with that share of the budget. The user's `n_islands` take them in turn, and equally."""
+    listed = list(shares)
+    recipes = [listed[island % len(listed)] for island in range(request.n_islands or len(listed))]
+    if POLISH in recipes:  # The first island gets x0.
+        recipes = recipes[recipes.index(POLISH) :] + recipes[: recipes.index(POLISH)]
+    population = request.population or (request.generations and STEADY_SIZE)
+    sizes = [population or recipe.default_size(request.dim) for recipe in recipes]
+    if request.generations:
+        return Layout(recipes, sizes, [1.0] * len(recipes), exchange=exchange)
+    weights = [1.0 if request.n_islands else shares[recipe] for recipe in recipes]
+    evals = _evals_a_variable(request)
+    epochs = min(max(math.sqrt(evals), FEWEST_EPOCHS), MOST_EPOCHS)
+    return Layout(recipes, sizes, weights, max(int(evals * request.dim / epochs), sum(sizes)), exchange=exchange)
+
+
+def _evals_a_variable(request: Request) -> float:
+    return request.budget / request.dim if request.budget else UNKNOWN_BUDGET
 
 
 def _hgapso(request: Request) -> Layout:
-    evals = (request.budget or PLANNED * request.dim) / request.dim
+    """One island has half of the budget at each size, so that two workers can share the work evenly."""
+    evals = _evals_a_variable(request)
     if evals < 400:
-        return _layout(request, [(GA, 0.1), (WIDE, 0.4), (POLISH, 0.5)], exchange=True)
+        return _layout(request, {GA: 2, WIDE: 8, POLISH: 10}, exchange=True)
     if evals < 3000:
-        return _layout(request, [(GA, 0.1), (WIDE, 0.5), (POLISH, 0.4)], exchange=True)
-    return _layout(request, [(GA, 0.15), (LOCAL, 0.1), (WIDE, 0.5), (POLISH, 0.25)], exchange=True)
+        return _layout(request, {GA: 2, WIDE: 10, POLISH: 8}, exchange=True)
+    return _layout(request, {GA: 3, WIDE: 10, POLISH: 5, LOCAL: 2}, exchange=True)
 
 
 def _portfolio(request: Request) -> Layout:
-    return _layout(request, [(GA, 0.1), (LOCAL, 0.15), (CMAES(), 0.5), (POLISH, 0.25)], exchange=True)
+    evals = _evals_a_variable(request)
+    if evals < 400:
+        return _layout(request, {GA: 1, WIDE: 1, POLISH: 15, LOCAL_CMAES: 3}, exchange=True)
+    if evals < 3000:
+        return _layout(request, {GA: 1, WIDE: 10, POLISH: 7, LOCAL_CMAES: 2}, exchange=True)
+    return _layout(request, {GA: 2, WIDE: 11, POLISH: 4, LOCAL_CMAES: 3}, exchange=True)
 
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _hgapso,
-    "ga": lambda request: _layout(request, [(GA, 0.5), (GA, 0.5)]),
-    "pso": lambda request: _layout(request, [(LOCAL, 0.5), (WIDE, 0.5)]),
+    "ga": lambda request: _layout(request, {GA: 1}),
+    "pso": lambda request: _layout(request, {WIDE: 3, LOCAL: 1}),
     "portfolio": _portfolio,
 }

@@ -69,6 +69,9 @@ class Recipe:
         """Learn the costs of all the candidates that were last asked."""
         raise NotImplementedError
 
+    def weigh(self, state: Any, values: np.ndarray, violations: np.ndarray) -> None:
+        """Called just before `tell` if any candidate is infeasible, with what its cost hides. Lower values are better."""
+
     def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
         """The positions and costs that migration chooses from and replaces."""
         return state.positions, state.costs

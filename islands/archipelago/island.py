@@ -209,6 +209,8 @@ class Island:
 
     def _tell(self, asked: np.ndarray) -> None:
         costs = self.accounts.enter(asked, self.scores, self.plan)
+        if np.count_nonzero(self.scores.violations):
+            self.recipe.weigh(self.state, self.plan.sign * self.scores.values, self.scores.violations)
         self.asked, self.scores = None, NO_SCORES
         if self._loop:
             self._tell_kernel.call(self.state, costs)

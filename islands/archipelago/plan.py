@@ -78,7 +78,7 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
     n_islands = settings.n_islands or (topology.n if isinstance(topology, topologies.Topology) else None)
     if n_islands and n_islands > MOST_ISLANDS:
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
-    layout = _layout(settings, Request(space.dim, max_evals, n_islands, settings.population))
+    layout = _layout(settings, Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations))
     topology = _resolved(topology, len(layout.recipes), derive(seed, "topology"))
     _check(layout, space, topology, migration)
 
@@ -104,7 +104,7 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
         strides=strides,
         delay=layout.delay if migration.delay is None else migration.delay,
         exchange=_exchange(settings.exchange, layout),
-        sizes_are_fixed=settings.population is not None or any(recipe.population for recipe in layout.recipes),
+        sizes_are_fixed=any([settings.population, settings.max_generations, *(r.population for r in layout.recipes)]),
         topology=topology,
         migration=migration,
         keep_evaluations=settings.keep_evaluations,

@@ -27,6 +27,7 @@ class Swarm(NamedTuple):
     costs: np.ndarray
     ages: np.ndarray
     flights: np.ndarray  # The guests' places, and then their velocities.
+    merits: np.ndarray  # What `weigh` ranks this generation by, in place of its costs.
     order: np.ndarray
     low: np.ndarray
     high: np.ndarray
@@ -149,9 +150,11 @@ def _tell(swarm: Swarm, costs: np.ndarray) -> None:
     now.visit -= 1
     if now.visit <= 0:
         now.guests = 0
-    linear.rank(costs, n, swarm.order)
+    linear.rank(swarm.merits if now.weighed else costs, n, swarm.order)
     sound = models.learn(swarm.model, swarm.order, n, t.cmu)
+    linear.rank(costs, n, swarm.order)
     now.over = _is_over(swarm, costs[swarm.order[0]], costs[swarm.order[n // 2]]) or not sound
+    now.weighed = False
     spend(now, len(costs))
 
 
@@ -182,7 +185,7 @@ class AdaptivePSO(AdaptiveRecipe):
         rows = capacity + GUESTS
         now = numbers(
             size=least, least=least, spent=0, horizon=horizon_of(habitat), generations=generations, pull=self.pull(),
-            local=self.scope == "local", over=True, guests=0, visit=0, idle=0, best=0.0, typical=0.0, spread=0.0,
+            local=self.scope == "local", over=True, weighed=False, guests=0, visit=0, idle=0, best=0.0, typical=0.0, spread=0.0,
         )  # fmt: skip
         points = np.tile(habitat.low, (rows, 1))
         return Swarm(
@@ -191,6 +194,7 @@ class AdaptivePSO(AdaptiveRecipe):
             np.full(rows, np.inf),
             np.full(rows, STALE),
             np.zeros((2 * GUESTS, dim)),
+            np.zeros(rows),
             np.zeros(rows, dtype=np.int64),
             habitat.low,
             habitat.high,
@@ -207,6 +211,19 @@ class AdaptivePSO(AdaptiveRecipe):
         if slots[0] >= len(state.costs) - GUESTS:
             state.flights[: len(slots)], state.flights[GUESTS:] = positions, 0.0
             state.now["guests"], state.now["visit"] = len(slots), T["visit"]
+
+    def weigh(self, state: Swarm, values: np.ndarray, violations: np.ndarray) -> None:
+        """Where few are feasible, rank by value as well as violation, each in units of its own spread.
+
+        Ranked by violation alone, a swarm would shrink onto the first point of a thin or curved feasible set.
+        """
+        size = state.now.item(0)[0]
+        values, violations = values[:size], violations[:size]
+        if np.count_nonzero(violations) > T["feas"] * size:
+            with np.errstate(all="ignore"):
+                merits = (values - values.mean()) / values.std() + T["k"] * violations / violations.std()
+            if np.isfinite(merits).all():
+                state.merits[:size], state.now["weighed"] = merits, True
 
     def lodge(self, state: Swarm, count: int) -> np.ndarray:
         return np.arange(min(count, GUESTS)) + len(state.costs) - GUESTS
