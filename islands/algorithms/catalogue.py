@@ -6,7 +6,9 @@ from islands import parts
 from islands.algorithms.adaptive.genetic import AdaptiveGA
 from islands.algorithms.adaptive.polish import Polish
 from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
-from islands.algorithms.ga import GA
+from islands.algorithms.ga import GA, ClassicalGA
+from islands.algorithms.hgapso import HGAPSO
+from islands.algorithms.hybrid_mutation import HybridMutationGA
 from islands.algorithms.pso import PSO
 from islands.algorithms.recipe import Recipe
 from islands.errors import InputError
@@ -16,6 +18,9 @@ RECIPES: dict[str, type[Recipe]] = {
     for recipe in (
         GA,
         PSO,
+        HGAPSO,
+        ClassicalGA,
+        HybridMutationGA,
         AdaptiveGA,
         AdaptivePSO,
         CMAES,

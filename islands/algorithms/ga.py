@@ -1,13 +1,23 @@
-"""The genetic algorithm, in its textbook forms."""
+"""The generational genetic algorithm, in its textbook forms."""
 
+import functools
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.recipe import Habitat, KernelRecipe
+from islands.algorithms.operators.breeding import Breeding, Nursery
+from islands.algorithms.operators.coding import CODINGS, MOST_BITS, USUAL_BITS, code_for, snap, starts_of
+from islands.algorithms.operators.starts import spread
+from islands.algorithms.operators.stops import Stopping, judge
+from islands.algorithms.operators.survival import Contest, contest_for, remember, survive
+from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import aligned
 from islands.algorithms.state import numbers
+from islands.algorithms.textbook import Textbook
+from islands.errors import InputError, check_count, check_name, check_number
 from islands.jit import kernel
 
 
@@ -15,55 +25,137 @@ class Population(NamedTuple):
     candidates: np.ndarray
     positions: np.ndarray
     costs: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    nursery: Nursery
+    contest: Contest
+    verdict: np.ndarray
     stream: np.ndarray
     now: np.ndarray
 
 
 @kernel(allocates=False)
-def _tournament(costs: np.ndarray, stream: np.ndarray) -> int:
-    a, b = random.below(stream, len(costs)), random.below(stream, len(costs))
-    return a if costs[a] <= costs[b] else b
+def _redraw(ga: Population) -> int:
+    """New candidates for the members that miss the threshold. With none, or no tries left, breeding begins."""
+    now, missing = ga.now[0], 0
+    for cost in ga.costs:
+        missing += now.redraws > 0 and cost > now.threshold
+    now.redraws, now.redrawn = now.redraws - 1 if missing else 0, missing
+    random.scatter(ga.stream, ga.nursery.mutating.low, ga.nursery.mutating.high, ga.candidates[:missing])
+    return missing
 
 
 @kernel(allocates=False)
-def _ask(ga: Population) -> int:
-    n, dim = ga.candidates.shape
-    for i in range(n if ga.now[0].generation else 0):
-        a, b = _tournament(ga.costs, ga.stream), _tournament(ga.costs, ga.stream)
-        for j in range(dim):
-            gene = ga.positions[a, j] + (2 * random.uniform(ga.stream) - 0.5) * (
-                ga.positions[b, j] - ga.positions[a, j]
-            )
-            if random.uniform(ga.stream) * dim < 1:
-                gene += 0.1 * (ga.high[j] - ga.low[j]) * random.normal(ga.stream)
-            ga.candidates[i, j] = min(max(gene, ga.low[j]), ga.high[j])
-    return n
+def _admit(ga: Population, costs: np.ndarray) -> None:
+    """Each member that was redrawn keeps the better of its two draws."""
+    k = 0
+    for i in range(len(ga.costs)):
+        if ga.costs[i] > ga.now[0].threshold:
+            remember(ga.positions[i:], ga.costs[i:], ga.candidates[k:], costs[k : k + 1])
+            k += 1
 
 
-@kernel
-def _tell(ga: Population, costs: np.ndarray) -> None:
-    elite = np.argmin(ga.costs)
-    for i in range(len(costs)):
-        if i != elite or costs[i] <= ga.costs[i]:
-            ga.costs[i] = costs[i]
-            for j in range(len(ga.low)):
-                ga.positions[i, j] = ga.candidates[i, j]
-    ga.now[0].generation += 1
+@functools.cache
+def _kernels(breed: Any, coded: bool, choosy: bool, stops: bool) -> tuple[Any, Any]:
+    def ask(ga: Any) -> int:
+        generation = ga.now[0].generation
+        if choosy:  # Numba drops a branch only where a constant is its whole condition.
+            missing = _redraw(ga) if generation else 0
+            if missing:
+                if coded:
+                    snap(ga.candidates[:missing], ga.nursery.code)
+                return missing
+        if ga.verdict[0].halted:
+            return 0
+        if generation:
+            breed(ga.positions, ga.costs, ga.candidates, ga.nursery, generation, ga.stream)
+        return len(ga.costs)
+
+    def tell(ga: Population, costs: np.ndarray) -> None:
+        if choosy:  # noqa: SIM102
+            if ga.now[0].redrawn:
+                return _admit(ga, costs)
+        survive(ga.positions, ga.costs, ga.candidates, costs, ga.contest)
+        if stops:
+            judge(ga.costs, ga.verdict)
+        ga.now[0].generation += 1
+
+    return kernel(allocates=False)(ask), kernel(allocates=False)(tell)
 
 
-@dataclass(frozen=True)
-class GA(KernelRecipe):
+@dataclass(frozen=True, kw_only=True)
+class GA(Stopping, Breeding, Textbook):
     """A generational GA. With no arguments: real-coded, with tournaments, blend crossover and Gaussian mutation."""
 
-    population: int | None = None
+    elites: int = 1
+    """How many of the best parents compete with the children for a place."""
+    coding: str = "real"
+    """One of real, binary and gray."""
+    precision: Any = None
+    """The widest step between a real variable's codes, or a list of one a variable. Left out, each has 20 bits."""
+    threshold: float | None = None
+    """A first member whose value is worse than this is drawn again,"""
+    redraws: int = 20
+    """up to this many times."""
 
     role = "ga"
-    ask_kernel, tell_kernel = _ask, _tell
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_name("coding", self.coding, CODINGS)
+        self.check_breeding(self._coded)
+        self.check_stops()
+        for name in ("elites", "redraws"):
+            object.__setattr__(self, name, check_count(name, getattr(self, name), 0))
+        if self.threshold is not None:
+            check_number("threshold", self.threshold)
+        if self.precision is not None:
+            if not self._coded:
+                raise InputError("precision needs coding 'binary' or 'gray', as ClassicalGA has")
+            if listed := isinstance(self.precision, list | tuple | np.ndarray):
+                object.__setattr__(self, "precision", tuple(self.precision))
+            for step in self.precision if listed else [self.precision]:
+                check_number("precision", step, 1e-150)
+
+    def memory(self, size: int, dim: int) -> int:
+        bits = self._coded * (USUAL_BITS if self.precision is None else MOST_BITS)
+        return super().memory(size, dim) + (size + 16) * dim * bits
+
+    def check(self, habitat: Habitat) -> None:
+        super().check(habitat)
+        self.cuts(habitat.dim)
+        starts_of(self.precision, habitat)
+        if self.elites > habitat.size:
+            raise InputError(f"elites must be at most the population, {habitat.size}, not {self.elites}")
+
+    def compose(self) -> tuple[Any, Any]:
+        return _kernels(self.breeder(self._coded), self._coded, self.threshold is not None, self.can_stop)
 
     def start(self, habitat: Habitat) -> Population:
-        stream, x = random.start(habitat.seed), np.empty((habitat.size, habitat.dim))
-        random.scatter(stream, habitat.low, habitat.high, x)
-        costs = np.full(habitat.size, np.inf)
-        return Population(x, x.copy(), costs, habitat.low, habitat.high, stream, numbers(generation=0))
+        size, x, code = habitat.size, spread(self.initial, habitat), None
+        if self._coded:
+            snap(x, code := code_for(self.coding, self.precision, habitat))
+        threshold = math.inf if self.threshold is None else float(habitat.sign * self.threshold)
+        return Population(
+            x,
+            aligned(x),
+            np.full(size, np.inf),
+            self.nursery(habitat, size, code),
+            contest_for(self.elites, size),
+            self.verdict(habitat.sign),
+            random.start(habitat.seed),
+            numbers(generation=0, threshold=threshold, redraws=self.redraws, redrawn=0),
+        )
+
+    @property
+    def _coded(self) -> bool:
+        return self.coding != "real"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicalGA(GA):
+    """The classical GA as Anastasiou's thesis gives it: binary codes, roulette, one-point crossover and bit flips."""
+
+    selection: Any = "roulette"
+    crossover: Any = "one_point"
+    mutation: Any = "bit_flip"
+    elites: int = 0
+    coding: str = "binary"

@@ -1,80 +1,91 @@
 """Particle swarm optimisation, in its textbook forms."""
 
+import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import topologies
 from islands.algorithms import stream as random
-from islands.algorithms.recipe import Habitat, KernelRecipe
+from islands.algorithms.operators.flight import Flight, Flying
+from islands.algorithms.operators.neighbourhoods import Neighbours, graph_of, neighbours_in, plain_graph
+from islands.algorithms.operators.starts import spread
+from islands.algorithms.operators.survival import remember
+from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import aligned
 from islands.algorithms.state import numbers
+from islands.algorithms.textbook import Textbook
+from islands.errors import check_switch
 from islands.jit import kernel
 
 
 class Swarm(NamedTuple):
     candidates: np.ndarray  # Where the particles are.
-    velocities: np.ndarray
     positions: np.ndarray  # Their personal bests.
     costs: np.ndarray
-    starts: np.ndarray
-    feeders: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    flight: Flight
     stream: np.ndarray
     now: np.ndarray
 
 
-@kernel(allocates=False)
-def _ask(swarm: Swarm) -> int:
-    x, v, best = swarm.candidates, swarm.velocities, swarm.positions
-    n, dim = x.shape
-    if swarm.now[0].generation == 0:
-        return n
-    for i in range(n):
-        leader = i
-        for link in range(swarm.starts[i], swarm.starts[i + 1]):
-            if swarm.costs[swarm.feeders[link]] < swarm.costs[leader]:
-                leader = swarm.feeders[link]
-        base = random.reserve(swarm.stream, dim)
-        for j in range(dim):
-            r1, r2 = random.halves(random.word_at(base, j))
-            speed = 0.7298 * (v[i, j] + 2.05 * (r1 * (best[i, j] - x[i, j]) + r2 * (best[leader, j] - x[i, j])))
-            free = x[i, j] + speed
-            x[i, j] = min(max(free, swarm.low[j]), swarm.high[j])
-            v[i, j] = speed if x[i, j] == free else 0.0
-    return n
+@functools.cache
+def _asker(fly: Any) -> Any:
+    def ask(swarm: Swarm) -> int:
+        generation = swarm.now[0].generation
+        if generation:
+            fly(swarm.candidates, swarm.positions, swarm.costs, swarm.flight, generation, swarm.stream)
+        return len(swarm.costs)
+
+    return kernel(allocates=False)(ask)
 
 
 @kernel(allocates=False)
 def _tell(swarm: Swarm, costs: np.ndarray) -> None:
-    for i in range(len(costs)):
-        if costs[i] <= swarm.costs[i]:
-            swarm.costs[i] = costs[i]
-            for j in range(len(swarm.low)):
-                swarm.positions[i, j] = swarm.candidates[i, j]
+    remember(swarm.positions, swarm.costs, swarm.candidates, costs)
     swarm.now[0].generation += 1
 
 
 @dataclass(frozen=True)
-class PSO(KernelRecipe):
+class PSO(Flying, Textbook):
     """A swarm. With no arguments: constriction, on a ring."""
 
     neighbourhood: Any = "ring"
-    population: int | None = None
+    """Whom each particle hears: "gbest", a topology's name with any options, or a graph in any form."""
+    include_self: bool = True
+    """Whether a particle is among its own neighbours."""
 
     role = "pso"
-    ask_kernel, tell_kernel = _ask, _tell
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_flight()
+        check_switch("include_self", self.include_self)
+        given = self.neighbourhood.tolist() if isinstance(self.neighbourhood, np.ndarray) else self.neighbourhood
+        graph = plain_graph(given)
+        object.__setattr__(self, "neighbourhood", given if isinstance(given, str | Mapping) else graph)
+
+    def default_size(self, dim: int) -> int:
+        graph = plain_graph(self.neighbourhood)
+        return super().default_size(dim) if isinstance(graph, dict) else graph_of(graph, None).n
+
+    def check(self, habitat: Habitat) -> None:
+        super().check(habitat)
+        self._neighbours(habitat)
+
+    def compose(self) -> tuple[Any, Any]:
+        return _asker(self.flier()), _tell
 
     def start(self, habitat: Habitat) -> Swarm:
-        stream, x = random.start(habitat.seed), np.empty((habitat.size, habitat.dim))
-        random.scatter(stream, habitat.low, habitat.high, x)
-        graph: Any = topologies.resolve(self.neighbourhood, habitat.size, habitat.seed)
-        costs = np.full(habitat.size, np.inf)
-        (starts, feeders), now = graph.feeders(), numbers(generation=0)
-        return Swarm(x, np.zeros_like(x), x.copy(), costs, starts, feeders, habitat.low, habitat.high, stream, now)
+        x = spread(self.initial, habitat)
+        flight, costs = self.flight(habitat, x, self._neighbours(habitat)), np.full(habitat.size, np.inf)
+        return Swarm(x, aligned(x), costs, flight, random.start(habitat.seed), numbers(generation=0))
 
     def receive(self, state: Swarm, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
         """An arrival is its own personal best, and keeps the velocity of the particle that it replaces."""
         super().receive(state, slots, positions, costs)
         state.candidates[slots] = positions
+
+    def _neighbours(self, habitat: Habitat) -> Neighbours:
+        only_best = not self.fully_informed
+        return neighbours_in(self.neighbourhood, habitat.size, habitat.seed, bool(self.include_self), only_best)

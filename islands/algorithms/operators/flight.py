@@ -1,0 +1,169 @@
+"""A swarm's step in each of its forms, and the options that choose among them.
+
+Every form is v = w v + pull, then x = x + v. They differ in w, and in what pulls.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from islands.algorithms import stream as random
+from islands.algorithms.operators.boundaries import BOUNDARIES
+from islands.algorithms.operators.neighbourhoods import Neighbours, elect
+from islands.algorithms.operators.starts import spread
+from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import aligned, clip, copy_row
+from islands.errors import InputError, check_name, check_number
+from islands.jit import kernel
+
+PULLS = {"constriction": 2.05, "inertia": 1.49618, "original": 2.0, "fully_informed": 2.05}
+"""Each form's usual c1 and c2."""
+USUAL_INERTIA = (0.9, 0.4)
+USUAL_GENERATIONS = 1000  # Over which inertia falls where the budget is not known.
+BLOCK = 512  # Genes that move in one loop. Short rows fill no vectors, and these stay in the nearest cache.
+
+
+class Weights(NamedTuple):
+    """The inertia goes from `first` to `last` in `generations`. `limit` is a share of each gene's range."""
+
+    first: float
+    last: float
+    generations: float
+    cognitive: float
+    social: float
+    limit: float
+
+
+class Flight(NamedTuple):
+    velocities: np.ndarray
+    guides: np.ndarray  # Room for a block of particles: their leaders' bests or, fully informed, their pulls.
+    low: np.ndarray  # The bounds, once for each particle of a block.
+    high: np.ndarray
+    neighbours: Neighbours
+    weights: Weights
+
+
+@kernel(allocates=False, inline=True)
+def _follow(bests: np.ndarray, costs: np.ndarray, i: int, neighbours: Neighbours, guides: np.ndarray, row: int) -> None:
+    first, sources = np.uint64(neighbours.starts[i]), neighbours.sources  # Unsigned indices skip a check for negatives.
+    leader = np.uint64(sources[first])
+    lowest = costs[leader]
+    for link in range(first + np.uint64(1), np.uint64(neighbours.starts[i + 1])):
+        rival = np.uint64(sources[link])
+        leader, lowest = rival if costs[rival] < lowest else leader, costs[rival] if costs[rival] < lowest else lowest
+    copy_row(guides, row, bests, leader)
+
+
+@kernel(allocates=False)
+def _inform(x: np.ndarray, bests: np.ndarray, sources: np.ndarray, pull: np.ndarray, stream: np.ndarray) -> None:
+    """The mean of r (pbest - x) over the neighbours."""
+    for k, source in enumerate(sources):
+        best, base = bests[source], random.reserve(stream, len(x))
+        for j in range(len(x)):
+            r = random.fraction(random.word_at(base, j)) * (1 / len(sources))
+            pull[j] = (pull[j] if k else 0.0) + r * (best[j] - x[j])
+
+
+@functools.cache
+def _flier(bound: Any, informed: bool, limited: bool) -> Any:
+    def fly(
+        places: np.ndarray, bests: np.ndarray, costs: np.ndarray, flight: Flight, generation: int, stream: np.ndarray
+    ) -> None:
+        (n, dim), neighbours, guides = places.shape, flight.neighbours, flight.guides
+        first_w, last_w, generations, c1, c2, limit = flight.weights
+        w = first_w + (last_w - first_w) * min(generation / generations, 1.0)
+        x, v, p, g = places.flat, flight.velocities.flat, bests.flat, guides.flat
+        if neighbours.everyone:
+            elect(costs, neighbours)
+        for first in range(0, n, len(guides)):
+            rows = min(len(guides), n - first)
+            for row in range(rows):
+                i = first + row
+                if informed:
+                    heard = neighbours.sources[neighbours.starts[i] : neighbours.starts[i + 1]]
+                    _inform(places[i], bests, heard, guides[row], stream)
+                else:
+                    _follow(bests, costs, i, neighbours, guides, row)
+            base, spare = random.reserve(stream, rows * dim), random.reserve(stream, rows * dim)
+            for k in range(rows * dim):
+                at, low, high = first * dim + k, flight.low[k], flight.high[k]
+                if informed:
+                    speed = w * v[at] + (c1 + c2) * g[k]
+                else:
+                    r1, r2 = random.halves(random.word_at(base, k))
+                    speed = w * v[at] + c1 * r1 * (p[at] - x[at]) + c2 * r2 * (g[k] - x[at])
+                if limited:
+                    speed = clip(speed, limit * (low - high), limit * (high - low))
+                x[at], v[at] = bound(x[at] + speed, speed, low, high, random.fraction(random.word_at(spare, k)))
+
+    return kernel(allocates=False)(fly)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flying:
+    form: str | None = None
+    """One of constriction, inertia, original and fully_informed. Left out: inertia if that is given, or the first."""
+    inertia: Any = None
+    """A weight, or (first, last) for one that changes evenly over the budget."""
+    cognitive: float | None = None
+    """c1, the pull of a particle's own best. Left out, it is the form's usual one."""
+    social: float | None = None
+    """c2, the pull of its neighbours' best."""
+    velocity_limit: float | None = None
+    """The longest step, as a share of each variable's range."""
+    boundary: str = "absorb"
+
+    def check_flight(self) -> None:
+        check_name("form", self._form, PULLS)
+        check_name("boundary", self.boundary, BOUNDARIES)
+        if self.inertia is not None and self._form != "inertia":
+            raise InputError(f"the form {self.form!r} sets its own inertia: leave out one of the two")
+        if isinstance(self.inertia, list | tuple):
+            if len(self.inertia) != 2:
+                raise InputError(f"inertia must be a number or (first, last), not {self.inertia!r}")
+            object.__setattr__(self, "inertia", tuple(self.inertia))
+        if self.velocity_limit is not None and check_number("velocity_limit", self.velocity_limit, 0) == 0:
+            raise InputError("velocity_limit must be more than 0, or None for no limit")
+        self.weights(1)
+
+    def weights(self, generations: float) -> Weights:
+        usual, limit = PULLS[self._form], float(self.velocity_limit or math.inf)
+        given = {"cognitive": self.cognitive, "social": self.social}
+        c1, c2 = (usual if c is None else check_number(name, c, 0, 100) for name, c in given.items())
+        if self._form == "original":
+            return Weights(1.0, 1.0, float(generations), c1, c2, limit)
+        if self._form == "inertia":
+            inertia = USUAL_INERTIA if self.inertia is None else self.inertia
+            first, last = (check_number("inertia", w, 0, 1) for w in _both(inertia))
+            return Weights(first, last, float(generations), c1, c2, limit)
+        if (phi := c1 + c2) <= 4:
+            raise InputError(f"constriction needs cognitive + social above 4, not {phi:g}: for less, give an inertia")
+        chi = 2 / (phi - 2 + math.sqrt(phi * phi - 4 * phi))  # Clerc and Kennedy's, 0.7298 for the usual pulls.
+        return Weights(chi, chi, float(generations), chi * c1, chi * c2, limit)
+
+    @property
+    def fully_informed(self) -> bool:
+        return self.form == "fully_informed"
+
+    def flier(self) -> Any:
+        """The kernel that moves `places` one step."""
+        return _flier(BOUNDARIES[self.boundary], self.fully_informed, self.velocity_limit is not None)
+
+    def flight(self, habitat: Habitat, places: np.ndarray, neighbours: Neighbours) -> Flight:
+        """A particle's first velocity would take it half way to a random point."""
+        rows = min(BLOCK // habitat.dim // 8 * 8 or 1, len(places))
+        low, high = (aligned(np.tile(bound, rows)) for bound in (habitat.low, habitat.high))
+        velocities = aligned((spread("uniform", habitat, "velocities") - places) / 2)
+        weights = self.weights(habitat.budget / habitat.size if habitat.budget else USUAL_GENERATIONS)
+        return Flight(velocities, aligned(np.zeros((rows, habitat.dim))), low, high, neighbours, weights)
+
+    @property
+    def _form(self) -> str:
+        return self.form if self.form is not None else "constriction" if self.inertia is None else "inertia"
+
+
+def _both(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value, value)
