@@ -95,7 +95,7 @@ class Progress:
 
     def work(self) -> str:
         if not self.nfev and not self.result:
-            return "starting"
+            return "starting on Ray" if self.settings.on_ray else "starting"
         of_budget = f" of {self.budget:,}" if self.budget and not self.settings.max_generations else ""
         speed = self.speed
         pace = "" if speed is None else f", {speed:,.0f} a second" if speed >= 10 else f", {speed:.2g} a second"

@@ -47,10 +47,12 @@ class ShownScreen(Screen):
         self.canvas.close()
 
     def update(self, pulses: Pulses, epoch: int) -> None:
-        if monotonic() >= self._next_read:
+        if (now := monotonic()) >= self._next_read:
             began = thread_time()
             self.progress.note(pulses(), epoch)
-            self._next_read = monotonic() + max(READ_EVERY, THRIFT * (thread_time() - began))
+            searching = now - self.progress.readings[0].time if self.progress.readings else 0.0
+            pause = min(READ_EVERY, searching / 50)  # Sooner at first, so that a short run has a curve too.
+            self._next_read = now + max(pause, THRIFT * (thread_time() - began))
 
     def finish(self, pulses: Pulses, result: Any) -> None:
         self._stop_drawing()

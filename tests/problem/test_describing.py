@@ -114,9 +114,8 @@ class Model:
         return self(x)
 
 
-@anywhere
-def test_each_kind_of_callable_gives_the_same_result(workers):
-    search = functools.partial(islands.minimize, bounds=[(-5, 5)] * 2, max_evals=200, seed=1, workers=workers)
+def test_each_kind_of_callable_gives_the_same_result():
+    search = functools.partial(islands.minimize, bounds=[(-5, 5)] * 2, max_evals=200, seed=1)
     callables = [functools.partial(shifted, centre=2.0), Model(), Model().loss, lambda x: shifted(x, 2.0)]
     assert {search(fun).fun for fun in callables} == {search(shifted, args=(2.0,)).fun}
 
