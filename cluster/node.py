@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 from cluster import private
 from cluster.errors import ClusterError
 from cluster.machine import cpu_count
-from cluster.session import OBJECT_STORE, is_loopback, reach, scratch_folder
+from cluster.session import OBJECT_STORE, is_loopback, reach
+from cluster.sweeper import scratch_folder
 
 HEAD_WAIT = 60.0  # Seconds. A batch system starts the head and its workers together.
 
@@ -58,7 +59,7 @@ def _await(address: str) -> str:
     deadline = time.monotonic() + HEAD_WAIT
     while True:
         try:
-            return reach(address)[0]
+            return reach(address)
         except ClusterError as error:
             if time.monotonic() > deadline or not isinstance(error.__context__, ConnectionError):
                 raise

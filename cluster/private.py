@@ -48,12 +48,13 @@ def import_ray(loopback: bool | None) -> Any:
 
 
 @contextlib.contextmanager
-def bare() -> Iterator[None]:
+def bare(ip: str | None) -> Iterator[None]:
     """Within this, a head starts no API server, which is what makes the requests, and no autoscaler.
 
     Nor does a driver start printing Ray's notices, which go to stdout. We report a worker's death ourselves.
+    Ray is told this machine's `ip`, which it would look for by routing towards a public name server.
     """
-    from ray._private import worker
+    from ray._private import services, worker
     from ray._private.node import Node
     from ray.job_config import JobConfig
 
@@ -65,6 +66,9 @@ def bare() -> Iterator[None]:
         for owner, name in ((Node, "start_api_server"), (Node, "start_monitor"), (worker, "listen_error_messages")):
             undo.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, lambda *args, **options: None)
+        if ip:
+            undo.callback(setattr, services, "get_node_ip_address", services.get_node_ip_address)
+            services.get_node_ip_address = lambda address=None: ip
         yield
 
 
@@ -77,5 +81,5 @@ def start_node(head: bool, **parameters: Any) -> Any:
     ensure_token_if_auth_enabled(create_token_if_missing=head)
     if head:
         parameters |= {"_system_config": dict(SYSTEM), "include_dashboard": False}
-    with bare():
+    with bare(parameters["node_ip_address"]):
         return Node(RayParams(min_worker_port=0, max_worker_port=0, **parameters), head=head, spawn_reaper=True)

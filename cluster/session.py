@@ -4,10 +4,8 @@ import atexit
 import logging
 import os
 import secrets
-import shutil
 import socket
 import sys
-import tempfile
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -17,6 +15,7 @@ from urllib.parse import urlsplit
 from cluster import private
 from cluster.errors import ClusterError
 from cluster.machine import changes_since, set_environment
+from cluster.sweeper import scratch_folder
 
 OBJECT_STORE = 2**29
 
@@ -75,6 +74,7 @@ def _start(cpus: int) -> Session:
     ray = private.import_ray(loopback=True)
     _init(
         ray,
+        None,
         address="local",
         include_dashboard=False,
         num_cpus=cpus,
@@ -88,21 +88,21 @@ def _start(cpus: int) -> Session:
 
 
 def _join(address: str) -> Session:
-    loopback = None if address == "auto" or "://" in address else reach(address)[1]
+    ip = None if address == "auto" or "://" in address else reach(address)
     if private.has_token():
         os.environ.setdefault("RAY_AUTH_MODE", "token")
-    ray = private.import_ray(loopback)
-    _init(ray, address=address)
+    ray = private.import_ray(is_loopback(ip) if ip else None)
+    _init(ray, ip, address=address)
     return Session(ray, address)
 
 
-def _init(ray: Any, **options: Any) -> None:
+def _init(ray: Any, ip: str | None, **options: Any) -> None:
     """Ray's processes die with the thread that started them, so it gets one that lasts. That spares SIGTERM too."""
     outcome: Future[None] = Future()
 
     def start() -> None:
         try:
-            with private.bare():
+            with private.bare(ip):
                 ray.init(logging_level=logging.ERROR, **options)
         except Exception as error:
             return outcome.set_exception(error)
@@ -116,27 +116,19 @@ def _init(ray: Any, **options: Any) -> None:
         raise ClusterError(f"cannot {doing}: {' '.join(str(error).split())}") from error
 
 
-def reach(address: str) -> tuple[str, bool]:
-    """This machine's address as seen from host:port, and whether that is loopback. Ray would wait for minutes."""
+def reach(address: str) -> str:
+    """This machine's address as seen from host:port. Where nothing answers, Ray would wait for minutes."""
     try:
         target = urlsplit(f"//{address}")
         if not (target.hostname and target.port):
             raise ValueError
         with socket.create_connection((target.hostname, target.port), timeout=10) as connection:
-            ours = connection.getsockname()[0]
+            return connection.getsockname()[0]
     except ValueError:
         raise ClusterError(f"the address of a Ray cluster is host:port or 'auto', not {address!r}") from None
     except OSError as error:
         raise ClusterError(f"no Ray cluster answers at {address}: {error}") from None
-    return ours, is_loopback(ours)
 
 
 def is_loopback(ip: str) -> bool:
     return ip.startswith("127.") or ip == "::1"
-
-
-def scratch_folder() -> str:
-    """A private folder for Ray's sockets and logs. A socket's path must be short, which TMPDIR often is not."""
-    folder = tempfile.mkdtemp(prefix="ray-", dir=os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder

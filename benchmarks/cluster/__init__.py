@@ -1,0 +1,1 @@
+"""Long checks of scaling and recovery, on real Ray nodes."""

@@ -1,0 +1,41 @@
+"""A process that outlives ours, however that ends, to clear away the Ray that we started.
+
+After a kill, Ray's agents would linger for a minute, and its folder for good.
+"""
+
+import atexit
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+
+
+def scratch_folder() -> str:
+    """A private folder for Ray's sockets and logs. A socket's path must be short, which TMPDIR often is not."""
+    parent = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="ray-", dir=parent))
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", __file__, folder]
+    sweeper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    atexit.register(sweeper.communicate, b".")
+    return folder
+
+
+def sweep(folder: str) -> None:
+    """Wait for a byte or for our parent's end. Then kill the Ray processes that log to `folder`, and remove it."""
+    import psutil
+
+    sys.stdin.read(1)
+    for process in psutil.process_iter(["cmdline"]):
+        command = " ".join(process.info["cmdline"] or ())
+        if command.startswith("ray::") or f"--temp-dir={folder}" in command:
+            with contextlib.suppress(psutil.Error):
+                if any(file.path.startswith(folder + os.sep) for file in process.open_files()):
+                    process.kill()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    sweep(sys.argv[1])
