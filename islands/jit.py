@@ -77,7 +77,7 @@ class Direct:
 
     def _first_call(self, *args: Any) -> Any:
         returned = self._compiled(*args)
-        forms = list(getattr(self._compiled, "overloads", {}).values())
+        forms = list(dict.values(getattr(self._compiled, "overloads", {})))  # Its own method hashes every type.
         self.call = forms[0].entry_point if len(forms) == 1 else self._compiled
         return returned
 

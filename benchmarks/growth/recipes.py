@@ -6,13 +6,34 @@ from typing import Any
 
 from benchmarks.growth.job import Job, rastrigin, search
 from islands.algorithms.catalogue import RECIPES
+from islands.algorithms.operators.boundaries import BOUNDARIES
+from islands.algorithms.operators.crossover import CROSSOVERS
+from islands.algorithms.operators.flight import PULLS
+from islands.algorithms.operators.mutation import MUTATIONS
+from islands.algorithms.operators.selection import SELECTIONS
+from islands.algorithms.operators.starts import STARTS
 from islands.algorithms.presets import PRESETS
 
-OPTIONS: list[str] = []
+OPTIONS = {
+    ("GA", "selection"): SELECTIONS,
+    ("GA", "crossover"): CROSSOVERS.keys() - {"none"},
+    ("GA", "mutation"): MUTATIONS.keys() - {"none", "bit_flip"},  # ClassicalGA has that one.
+    ("ClassicalGA", "coding"): ["gray"],
+    ("PSO", "form"): PULLS,
+    ("PSO", "boundary"): BOUNDARIES,
+    ("PSO", "neighbourhood"): ["gbest", "torus", "small_world"],
+    ("PSO", "initial"): STARTS,
+}
 
 
 def jobs() -> Iterator[Job]:
-    for recipe in [*RECIPES, *OPTIONS]:
+    varied = [
+        f"{recipe}({option}={value!r})"
+        for (recipe, option), values in OPTIONS.items()
+        for value in sorted(values)
+        if value != getattr(RECIPES[recipe], option)
+    ]
+    for recipe in [*RECIPES, *varied]:
         yield Job(f"`{recipe}`", 30, "variables", functools.partial(_island, recipe, 50))
         yield Job(f"`{recipe}`", 50, "members", functools.partial(_island, recipe, dim=30))
     for preset in PRESETS:
