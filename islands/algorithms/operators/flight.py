@@ -46,17 +46,6 @@ class Flight(NamedTuple):
     weights: Weights
 
 
-@kernel(allocates=False, inline=True)
-def _follow(bests: np.ndarray, costs: np.ndarray, i: int, neighbours: Neighbours, guides: np.ndarray, row: int) -> None:
-    first, sources = np.uint64(neighbours.starts[i]), neighbours.sources  # Unsigned indices skip a check for negatives.
-    leader = np.uint64(sources[first])
-    lowest = costs[leader]
-    for link in range(first + np.uint64(1), np.uint64(neighbours.starts[i + 1])):
-        rival = np.uint64(sources[link])
-        leader, lowest = rival if costs[rival] < lowest else leader, costs[rival] if costs[rival] < lowest else lowest
-    copy_row(guides, row, bests, leader)
-
-
 @kernel(allocates=False)
 def _inform(x: np.ndarray, bests: np.ndarray, sources: np.ndarray, pull: np.ndarray, stream: np.ndarray) -> None:
     """The mean of r (pbest - x) over the neighbours."""
@@ -69,6 +58,8 @@ def _inform(x: np.ndarray, bests: np.ndarray, sources: np.ndarray, pull: np.ndar
 
 @functools.cache
 def _flier(bound: Any, informed: bool, limited: bool) -> Any:
+    follows = not informed  # Numba leaves out the branches that these constants rule out.
+
     def fly(
         places: np.ndarray, bests: np.ndarray, costs: np.ndarray, flight: Flight, generation: int, stream: np.ndarray
     ) -> None:
@@ -76,7 +67,7 @@ def _flier(bound: Any, informed: bool, limited: bool) -> Any:
         first_w, last_w, generations, c1, c2, limit = flight.weights
         w = first_w + (last_w - first_w) * min(generation / generations, 1.0)
         x, v, p, g = places.flat, flight.velocities.flat, bests.flat, guides.flat
-        if neighbours.everyone:
+        if follows:
             elect(costs, neighbours)
         for first in range(0, n, len(guides)):
             rows = min(len(guides), n - first)
@@ -86,7 +77,7 @@ def _flier(bound: Any, informed: bool, limited: bool) -> Any:
                     heard = neighbours.sources[neighbours.starts[i] : neighbours.starts[i + 1]]
                     _inform(places[i], bests, heard, guides[row], stream)
                 else:
-                    _follow(bests, costs, i, neighbours, guides, row)
+                    copy_row(guides, row, bests, neighbours.leaders[np.uint64(i)])
             base, spare = random.reserve(stream, rows * dim), random.reserve(stream, rows * dim)
             for k in range(rows * dim):
                 at, low, high = first * dim + k, flight.low[k], flight.high[k]

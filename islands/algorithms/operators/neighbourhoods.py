@@ -15,12 +15,12 @@ ALIASES = {"gbest": "complete", "lbest": "ring"}
 
 
 class Neighbours(NamedTuple):
-    """Particle i hears sources[starts[i]:starts[i + 1]]. Where all hear all, that is just the best, found anew."""
+    """Particle i hears sources[starts[i]:starts[i + 1]]. With no sources, all hear all."""
 
     starts: np.ndarray
     sources: np.ndarray
-    everyone: bool
     include_self: bool
+    leaders: np.ndarray
 
 
 def plain_graph(spec: Any) -> Any:
@@ -46,23 +46,36 @@ def graph_of(graph: Any, size: int | None, seed: int = 0) -> topologies.Topology
 
 def neighbours_in(spec: Any, size: int, seed: int, include_self: bool, only_best: bool) -> Neighbours:
     """A particle that hears no other hears itself. `only_best` says that it follows just the best that it hears."""
-    graph = plain_graph(spec)
+    graph, leaders = plain_graph(spec), np.zeros(size, dtype=np.uint64)  # Unsigned indices need no check for wrapping.
     if only_best and graph == {"name": "complete"}:
-        return Neighbours(np.arange(size + 1), np.zeros(size, dtype=np.int64), True, include_self)
+        return Neighbours(np.zeros(0, dtype=np.uint64), np.zeros(0, dtype=np.uint64), include_self, leaders)
     starts, sources = graph_of(graph, size, seed).feeders()
     selves = include_self | (np.diff(starts) == 0)
     sources = np.insert(sources, starts[:-1][selves], np.flatnonzero(selves))
-    return Neighbours(starts + np.concatenate([[0], np.cumsum(selves)]), sources, False, include_self)
+    starts = starts + np.cumsum([0, *selves])
+    return Neighbours(starts.astype(np.uint64), sources.astype(np.uint64), include_self, leaders)
 
 
 @kernel(allocates=False)
 def elect(costs: np.ndarray, neighbours: Neighbours) -> None:
-    """Let all hear the best, who hears the second best if it does not hear itself."""
+    """Find each particle's leader: the one that it hears with the lowest cost."""
+    starts, sources, include_self, leaders = neighbours
+    if len(sources):
+        link = starts[0]
+        for i in range(len(leaders)):
+            leader = sources[link]
+            lowest, link = costs[leader], link + np.uint64(1)
+            while link < starts[i + 1]:
+                rival = sources[link]
+                leader, lowest = (rival, costs[rival]) if costs[rival] < lowest else (leader, lowest)
+                link += np.uint64(1)
+            leaders[i] = leader
+        return
     best, second = 0, len(costs) - 1
     for i in range(1, len(costs)):
         if costs[i] < costs[best]:
             best, second = i, best
         elif costs[i] < costs[second]:
             second = i
-    for i in range(len(neighbours.sources)):
-        neighbours.sources[i] = best if neighbours.include_self or i != best else second
+    for i in range(len(leaders)):
+        leaders[i] = best if include_self or i != best else second

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from islands.algorithms.operators.ranking import rank
 from islands.algorithms.rows import copy_row
@@ -54,7 +55,12 @@ def survive(
 @kernel(allocates=False)
 def remember(bests: np.ndarray, best_costs: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
     """Each position competes with its own particle's best, and wins a tie."""
-    for i in range(len(costs)):
-        if costs[i] <= best_costs[i]:
-            best_costs[i] = costs[i]
-            copy_row(bests, i, positions, i)
+    for first in range(0, len(costs), 64):  # Who improves cannot be foreseen, so a bit each takes a branch's place.
+        block, held, winners = costs[first : first + 64], best_costs[first:], np.uint64(0)
+        for k in range(len(block)):
+            winners |= np.uint64(block[k] <= held[k]) << np.uint64(k)
+        while winners:
+            winner = trailing_zeros(winners)
+            held[winner] = block[winner]
+            copy_row(bests, first + np.int64(winner), positions, first + np.int64(winner))
+            winners &= winners - np.uint64(1)
