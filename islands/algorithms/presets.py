@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 
 
 def _layout(request: Request, shares: dict[Recipe, float], exchange: bool = False) -> Layout:
-    """An island of each recipe, with that share of the budget. The user's `n_islands` take them in turn, and equally."""
+    """An island of each recipe, with that share of the budget. The user's `n_islands` take them in turn, equally."""
     listed = list(shares)
     recipes = [listed[island % len(listed)] for island in range(request.n_islands or len(listed))]
     if POLISH in recipes:  # The first island gets x0.
@@ -79,7 +79,7 @@ def _portfolio(request: Request) -> Layout:
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _hgapso,
-    "ga": lambda request: _layout(request, {GA: 1}),
+    "ga": lambda request: _layout(request._replace(n_islands=request.n_islands or 2), {GA: 1}),
     "pso": lambda request: _layout(request, {WIDE: 3, LOCAL: 1}),
     "portfolio": _portfolio,
 }

@@ -70,7 +70,7 @@ class Recipe:
         raise NotImplementedError
 
     def weigh(self, state: Any, values: np.ndarray, violations: np.ndarray) -> None:
-        """Called just before `tell` if any candidate is infeasible, with what its cost hides. Lower values are better."""
+        """Called just before `tell` if any candidate is infeasible, with what costs hide. Lower values are better."""
 
     def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
         """The positions and costs that migration chooses from and replaces."""

@@ -43,13 +43,13 @@ def _restart(swarm: Swarm) -> None:
     now, centre, t = swarm.now[0], swarm.model.vectors[CENTRE], swarm.tune[0]
     best, sigma = linear.lowest(swarm.costs, now.size), t.wide
     if swarm.costs[best] < math.inf and random.uniform(swarm.stream) < (t.near if now.local else t.wnear):
+        if random.uniform(swarm.stream) < t.a and swarm.costs[-GUESTS] < math.inf:
+            best = len(swarm.costs) - GUESTS
         linear.copy(swarm.positions[best], centre)
         sigma = math.pow(10.0, -t.nlo - ((t.nhi if now.local else t.whi) - t.nlo) * random.uniform(swarm.stream))
     else:
         for j in range(len(centre)):
             centre[j] = swarm.low[j] + (0.1 + 0.8 * random.uniform(swarm.stream)) * (swarm.high[j] - swarm.low[j])
-        if now.local and now.spent:
-            sigma *= math.pow(10.0, -t.a * random.uniform(swarm.stream))
     models.begin(swarm.model, sigma)
     for i in range(len(swarm.ages) - GUESTS):
         swarm.ages[i] = STALE
@@ -185,7 +185,8 @@ class AdaptivePSO(AdaptiveRecipe):
         rows = capacity + GUESTS
         now = numbers(
             size=least, least=least, spent=0, horizon=horizon_of(habitat), generations=generations, pull=self.pull(),
-            local=self.scope == "local", over=True, weighed=False, guests=0, visit=0, idle=0, best=0.0, typical=0.0, spread=0.0,
+            local=self.scope == "local", over=True,
+            weighed=False, guests=0, visit=0, idle=0, best=0.0, typical=0.0, spread=0.0,
         )  # fmt: skip
         points = np.tile(habitat.low, (rows, 1))
         return Swarm(
