@@ -6,6 +6,7 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,8 +23,9 @@ def parse(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         if not isinstance(name := options.pop("name", None), str):
             raise InputError(f"{dict(spec)} needs a 'name'")
         return name, options
-    name, bracket, rest = spec.strip().rpartition(":")[2].partition("(")
-    name = spec.strip().removesuffix(bracket + rest).strip()
+    in_file = re.fullmatch(r"(.*?\.py:[\w.]+)\s*(?:(\()(.*))?", spec.strip(), re.DOTALL)  # Its path may hold brackets.
+    name, bracket, rest = in_file.groups("") if in_file else spec.strip().partition("(")
+    name = name.strip()
     if not bracket:
         return name, {}
     try:

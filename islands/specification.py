@@ -11,7 +11,8 @@ from islands.errors import InputError, check_name
 from islands.settings import FIELDS
 
 LARGEST_FILE = 2**26
-_REFERENCE = re.compile(r"\s*(?P<file>[^=]+?\.py)(?P<rest>:\w.*)", re.DOTALL)
+_ASSIGNMENT = r"[\w.-]+\s*(=[^/]*$|\(\s*\w+\s*=)"  # Such as a=b.py:c or PSO(a="b.py:c"), but not a=1/b.py:c.
+_REFERENCE = re.compile(rf"\s*+(?!{_ASSIGNMENT})(?P<file>.+?\.py)(?P<rest>:\w.*)", re.DOTALL)
 
 
 def read(path: str | os.PathLike[str], keys: Collection[str] = ()) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The flags of every command that searches. They are made from the settings, so each carries its keyword's name."""
 
 import argparse
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
             given[name] = value[0]
     if given.get("topology", "").lstrip().startswith(("[", "{")):
         given["topology"] = data(given["topology"])
-    if "=" in given.get("migration", "").partition("(")[0]:
+    if re.match(r"\s*\w+\s*=", given.get("migration", "")) and not specification.is_reference(given["migration"]):
         given["migration"] = f"Migration({given['migration']})"
     return specification.anchored(given, Path.cwd())
 

@@ -93,6 +93,19 @@ def test_paths_in_a_file_are_its_own_and_flags_override_it(command, project, mon
     assert command(f"run ../a.toml {QUICK} --out here").json["out"] == str(project / "elsewhere" / "here")
 
 
+def test_a_folders_name_may_look_like_options(command, project):
+    (folder := project / "rate=0.1 (copy): é").mkdir()
+    (folder / "mine.py").write_text("from islands import Migration\nloss, BOX = sum, [(1, 2)]")
+    (folder / "a.toml").write_text("""
+        objective = "mine.py:loss"
+        bounds = "mine.py:BOX"
+        migration = "mine.py:Migration(size=2)"
+        topology = "shuffled(graph={'name': 'ring', 'k': 2})"
+    """)
+    assert command(f"run {QUICK}", str(folder / "a.toml")).json["fun"] == pytest.approx(1)
+    assert command(f"run sphere {QUICK} --migration", f"{folder.name}/mine.py:Migration").code == 0
+
+
 def test_a_folder_resumes_from_anywhere_with_its_function_args_and_constraints(command, project, monkeypatch):
     line = f"{OWN} --args 3 --constraints model.py:above_two --algorithm PSO --seed 1 --json"
     whole = command(f"{line} --max-generations 30").json
