@@ -98,7 +98,7 @@ def as_numbers(rows: Any) -> np.ndarray:
     except (TypeError, ValueError):
         pass
     raise TopologyError(
-        "a graph must be a name, a Topology, a NetworkX graph, a square matrix, "
+        "a graph must be a name, a Topology, an object with an `at` method, a NetworkX graph, a square matrix, "
         f"or a list of (source, target) node numbers, not {rows!r:.80}"
     )
 

@@ -33,4 +33,7 @@ def recipe_from(spec: Any) -> Recipe:
     recipe = parts.build("algorithm", spec, RECIPES) if isinstance(spec, str | dict) else spec
     if not isinstance(recipe, Recipe):
         raise InputError(f"an algorithm must be a preset's name or a recipe such as islands.PSO(), not {spec!r}")
+    for method in ("start", "ask", "tell"):
+        if getattr(type(recipe), method) is getattr(Recipe, method):
+            raise InputError(f"{type(recipe).__name__} has no {method} method: a recipe needs start, ask and tell")
     return recipe

@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     try:
-        if not words[0].startswith("-"):
+        if words[0] not in ("-h", "--help", "--version"):
             check_name("command", words[0], COMMANDS)
         options = make_parser(loaded=words[:1]).parse_args(words)
         options.stdout = output.reserve_stdout() if options.json and arguments is None else sys.stdout

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import reprlib
 import shlex
 import shutil
 import sys
@@ -103,8 +104,10 @@ def _describe(result: Any) -> str:
 
 
 def _listed(values: Any) -> str:
-    items = [f"{name}={value!r}" for name, value in values.items()] if isinstance(values, dict) else map(repr, values)
-    shown = list(items)
+    if isinstance(values, dict):
+        shown = [f"{name}={reprlib.repr(v) if isinstance(v, list) else repr(v)}" for name, v in values.items()]
+    else:
+        shown = [repr(value) for value in values]
     if len(shown) > MOST_SHOWN:
         shown[MOST_SHOWN:] = [f"and {len(shown) - MOST_SHOWN:,} more (--json has all)"]
     return ", ".join(shown)

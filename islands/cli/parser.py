@@ -24,7 +24,7 @@ class Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """A misspelt flag is named first, since what follows it would only confuse the rest."""
-        for word in args[:1] if self._subparsers else args:
+        for word in () if self._subparsers else args:
             if word == "--":
                 break
             if word.startswith("--"):

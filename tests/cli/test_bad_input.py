@@ -14,6 +14,7 @@ def assert_refused(ran, cause):
     ("line", "cause"),
     [
         ("rnu sphere", "did you mean 'run'"),
+        ("--json run sphere", "choose from run, resume"),
         ("run", "give one objective"),
         ("run sphere --program true", "give one objective"),
         ("run rastrign", "did you mean 'rastrigin'"),
@@ -82,6 +83,19 @@ def test_toml(command, project, text, cause):
     (project / "a.toml").write_text(f'objective = "sphere"\n{text}\n')
     assert_refused(command("run a.toml --out out"), cause)
     assert not (project / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("x = 1\ny = undefined", "at line 2: NameError"),
+        ("x = 1\ny = = 2", "line 2"),
+        ("import islands\nclass Mine(islands.Recipe):\n    start = tell = print", "Mine has no ask method"),
+    ],
+)
+def test_a_users_file_that_cannot_serve(command, project, source, cause):
+    (project / "faulty.py").write_text(source)
+    assert_refused(command("run sphere --algorithm faulty.py:Mine"), cause)
 
 
 def test_toml_as_windows_saves_it(command, project):
