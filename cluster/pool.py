@@ -7,7 +7,7 @@ import os
 import pickle
 import sys
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from time import monotonic, sleep
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from cluster.machine import changes_since, cpu_count, end_descendants
 
 SURVEY_EVERY = 1.0  # Seconds between looks for new nodes.
 STRAGGLERS = 5.0  # Seconds that the first workers wait for the rest.
-EMPTY_CLUSTER = 600.0  # Seconds to wait for a node that a worker fits on.
+NO_ROOM = 600.0  # Seconds to wait for room on a cluster that is full, or still growing.
 FAILED_STARTS = 5
 
 
@@ -49,7 +49,12 @@ class Pool:
     """
 
     def __init__(
-        self, resident: Any, workers: int, address: str | None = None, resources: Mapping[str, float] | None = None
+        self,
+        resident: Any,
+        workers: int,
+        address: str | None = None,
+        resources: Mapping[str, float] | None = None,
+        say: Callable[[str], None] = lambda message: None,
     ) -> None:
         from cluster import shipping
         from cluster.actor import Parcel
@@ -75,7 +80,7 @@ class Pool:
         self.ready: list[Worker] = []
         self._starting: list[Worker] = []
         self._failed_starts, self._surveyed, self._staffed = 0, -math.inf, monotonic()
-        self._first_ready = math.inf
+        self._first_ready, self._say, self._has_said = math.inf, say, False
         self._survey()
 
     @property
@@ -169,10 +174,14 @@ class Pool:
             room = min(room, sum(fits))
         for _ in range(int(min(room, self.size + 4096)) - self.size):
             self._hire()
-        if self.size:
+        placed = [worker.pid for worker in self._starting]
+        if self.ready or (placed and self.ray.wait(placed, timeout=0)[0]):
             self._staffed = self._surveyed
-        elif self._surveyed > self._staffed + EMPTY_CLUSTER:
-            raise ClusterError(f"for {EMPTY_CLUSTER:g} s no node has had room for a worker, which needs {self.needs}")
+        elif self._surveyed > self._staffed + NO_ROOM:
+            raise ClusterError(f"for {NO_ROOM:g} s no node has had room for a worker, which needs {self.needs}")
+        elif self._surveyed > self._staffed + 2 * STRAGGLERS and self.needs and not self._has_said:
+            self._has_said = True
+            self._say(f"Waiting for a node with room for a worker, which needs {self.needs}.")
 
     def _hire(self) -> None:
         if self.session.warm and not self.needs:

@@ -10,7 +10,7 @@ import numpy as np
 import topologies
 from islands.algorithms.stream import derive
 from islands.archipelago import exchange, travellers
-from islands.archipelago.ledger import BEST_COST, CURRENT, DIVERSITY, EPOCH, HELD, MEAN, NFEV, SEPARATION, opening
+from islands.archipelago.ledger import BEST_COST, CURRENT, DIVERSITY, HELD, MEAN, NFEV, SEPARATION, opening
 from islands.archipelago.log import Entry, entry_of, summaries_of
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import Plan, max_evals_of, split
@@ -26,6 +26,8 @@ class Coordinator:
 
     The epoch in which a limit ends the run stays open, so that a raised limit goes on as if it had never been there.
     """
+
+    KEPT: tuple[str, ...] = ("epoch", "mail", "summaries", "details", "best_cost", "stalled", "shares")
 
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
         self.plan, self.settings = plan, settings
@@ -45,7 +47,7 @@ class Coordinator:
             self._restore(stored)
         self._released = self.epoch
         self._share([int(report.summary[NFEV]) for report in self.latest.values()] or [0] * plan.n_islands)
-        self._judge()
+        self._judge_patience()
 
     def orders(self, run_ahead: bool = False) -> list[Order]:
         """The orders that may go out now. Running ahead overlaps epochs, but only where no work can go to waste."""
@@ -108,8 +110,6 @@ class Coordinator:
         latest = [tuple(peek) for peek in peeks]
         return {"reports": reports, "latest": latest} | {name: getattr(self, name) for name in self.KEPT}
 
-    KEPT: tuple[str, ...] = ("epoch", "mail", "summaries", "details", "best_cost", "stalled", "shares")
-
     @property
     def is_cut_off(self) -> bool:
         """Whether islands may have done work that has not been settled."""
@@ -163,13 +163,13 @@ class Coordinator:
         best_cost = float(self.summaries[:, BEST_COST].min())
         self.best_cost, self.stalled = best_cost, 0 if best_cost < self.best_cost else self.stalled + 1
         self.epoch += 1
-        self._judge()
-
-    def _judge(self) -> None:
-        if self.summaries[:, BEST_COST].min() == math.inf and self.summaries[:, EPOCH].max() >= 0:
+        if best_cost == math.inf:
             enough = min(max(500, (self.max_evals or 0) // 10), 100_000)
             self.stop = "failures" if self.summaries[:, NFEV].sum() >= enough else None
-        elif self.stalled >= (self.settings.patience or math.inf):
+        self._judge_patience()
+
+    def _judge_patience(self) -> None:
+        if self.best_cost < math.inf and self.stalled >= (self.settings.patience or math.inf):
             self.stop = "patience"
 
 

@@ -24,6 +24,7 @@ from islands.hosts.resident import Resident
 from islands.hosts.spreader import Job, Spreader
 from islands.problem.objective import Objective
 from islands.problem.scores import Scores
+from islands.problems import Problem
 from islands.problems.bbob import let_ioh_travel
 from islands.settings import Settings
 
@@ -40,11 +41,13 @@ class RayHost:
     ) -> None:
         self.islands, self.plan, self.objective, self.say = islands, islands[0].plan, objective, say
         workers = settings.workers or (-1 if settings.address or settings.resources else 1)
+        if workers < 0 and isinstance(objective.function, Problem) and not settings.address:
+            workers = min(cluster.cpu_count(), self.plan.n_islands)  # It is too quick to gain from more.
         # Only the coordinator reads the graph, which may be large or hold the user's objects.
         resident = Resident(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
         let_ioh_travel()
         try:
-            self.pool = cluster.Pool(resident, workers, settings.address, settings.resources)
+            self.pool = cluster.Pool(resident, workers, settings.address, settings.resources, say)
         except cluster.Unsendable as error:
             raise InputError(
                 f"the objective or what goes with it cannot be sent to Ray workers: {error}. "
@@ -179,11 +182,11 @@ class RayHost:
         return reports
 
     def _advise(self) -> None:
-        workers, members = self.pool.size, sum(self.plan.sizes)
-        if members < workers:
-            population = math.ceil(2 * workers / self.plan.n_islands)
-            warnings.warn(
-                f"{self.plan.n_islands} islands with {members} members in all cannot keep {workers} workers busy: "
-                f"population={population} would",
-                stacklevel=2,
-            )
+        """Each island is one generation wide, and the one with the most generations to run sets the pace."""
+        plan, workers = self.plan, self.pool.size
+        shares = [weight / sum(plan.weights) for weight in plan.weights]
+        width = round(min(size / share for size, share in zip(plan.sizes, shares, strict=True)))
+        if width < workers:
+            population = math.ceil(2 * workers * max(shares))
+            message = f"these islands keep at most {width} of {workers} workers busy: population={population} would"
+            warnings.warn(f"{message} fill them", stacklevel=2)

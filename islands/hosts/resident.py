@@ -48,7 +48,7 @@ class Resident:
     def prepare(self) -> None:
         objective = self.objective
         objective.prepare()
-        if self.timeout:
+        if not objective.compiled and self.timeout:  # Compiling is done here too, outside the timeout.
             objective.function = _timed(objective.function, self.timeout)
             for constraint in objective.constraints:
                 constraint.function = _timed(constraint.function, self.timeout)

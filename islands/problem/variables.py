@@ -78,6 +78,8 @@ class Choice:
         return np.fromiter(self.values, dtype=object)[Integer(0, len(self.values) - 1).decode(genes)]
 
     def encode(self, value: Any) -> float:
+        if isinstance(value, list) and value not in self.values:
+            value = tuple(value)  # TOML and JSON have no tuples.
         if value not in self.values:
             raise InputError(f"its value must be one of {list(self.values)}, not {value!r}")
         return self.values.index(value)
