@@ -45,14 +45,15 @@ def test_by_default_workers_evaluate_and_stdout_holds_json_alone_even_beside_nam
     for name in ("cluster", "topologies"):
         (project / f"{name}.py").write_text("raise SystemExit('the wrong module')")
     (project / "noisy.py").write_text("""if True:
-        import os, sys, islands
+        import os, islands
         print("loading")
+        driver = int(os.environ.setdefault("DRIVER_PID", str(os.getpid())))
         os.system("echo from a child")
         def loss(x):
             print("evaluating")
-            return islands.Outcome(x[0], info={"program": os.path.basename(sys.argv[0])})""")
+            return islands.Outcome(x[0], info={"on_a_worker": os.getpid() != driver})""")
     ran = python("-m", "islands", "run", "noisy.py:loss", "--bounds=0:1", "--max-evals=40", "--json")
-    assert json.loads(ran.stdout)["info"] == {"program": "default_worker.py"}
+    assert json.loads(ran.stdout)["info"] == {"on_a_worker": True}
     assert "from a child" in ran.stderr
 
 
