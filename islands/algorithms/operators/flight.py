@@ -147,7 +147,9 @@ class Flying:
         """A particle's first velocity would take it half way to a random point."""
         rows = min(BLOCK // habitat.dim // 8 * 8 or 1, len(places))
         low, high = (aligned(np.tile(bound, rows)) for bound in (habitat.low, habitat.high))
-        velocities = aligned((spread("uniform", habitat, "velocities") - places) / 2)
+        velocities = spread("uniform", habitat, "velocities")
+        velocities -= places
+        velocities /= 2
         weights = self.weights(habitat.budget / habitat.size if habitat.budget else USUAL_GENERATIONS)
         return Flight(velocities, aligned(np.zeros((rows, habitat.dim))), low, high, neighbours, weights)
 

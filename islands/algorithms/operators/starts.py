@@ -69,4 +69,6 @@ STARTS: dict[str, Callable[[int, int, np.random.Generator], np.ndarray]] = {
 def spread(name: str, habitat: Habitat, purpose: str = "positions") -> np.ndarray:
     """A point a member, within the bounds. Each `purpose` gets its own."""
     points = STARTS[name](habitat.size, habitat.dim, np.random.default_rng(random.derive(habitat.seed, purpose)))
-    return aligned(np.minimum(habitat.low + points * (habitat.high - habitat.low), habitat.high))
+    points *= habitat.high - habitat.low  # In place: for a large island, fresh memory costs more than the sums.
+    points += habitat.low
+    return aligned(np.minimum(points, habitat.high, out=points))
