@@ -102,3 +102,9 @@ def test_the_manuals_own_parts_give_one_result_from_python_toml_ray_and_a_resume
     assert cli.main(["run", "a.toml", "--workers=0", "--out=parts", "--max-generations=33"]) == 0
     assert cli.main(["resume", "parts", "--workers=2", "--max-generations=100"]) == 0
     assert_same(islands.load("parts"), expected)
+
+
+def test_the_reference_has_every_public_name_setting_and_field():
+    named = set(re.findall(r"`(\w+)", text_of("docs/reference.md")))
+    fields = {name for name in dir(islands.minimize(sum, [(0, 1)], max_evals=1)) if not name.startswith("_")}
+    assert {*islands.__all__, *FIELDS, *fields} <= named
