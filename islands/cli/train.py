@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from islands.cli import flags, output, tables
-from islands.errors import InputError
 
 NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
 OWN = ("label", "task", "ignore", "text", "folds", "test", "model", "hidden", "switches", "polish", "decay", "genes")
@@ -72,8 +71,6 @@ def _model_file(data: str, given: dict[str, Any]) -> Path | None:
 def _experiment(options: argparse.Namespace, given: dict[str, Any]) -> int:
     from islands.neural.experiment import run_experiment
 
-    if "out" in given:
-        raise InputError("an experiment prints its results and keeps no folder: redirect them, with --json for all")
     results = run_experiment(options.data, tables.say, **given)
     output.show(options, {"results": results.rows}, results.markdown())
     return 0

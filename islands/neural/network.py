@@ -41,6 +41,12 @@ class Network:
         span = np.ones(sum(each.width for each in self.inputs))
         return self.model.wire(-span, span, self.label.width)
 
+    @property
+    def connections(self) -> tuple[int, int]:
+        """How many are switched on, and how many there could be."""
+        links = self.weights[self.wiring.source >= 0]
+        return int(np.count_nonzero(links)), len(links)
+
     def predict(self, data: str | os.PathLike[str], **reading: Any) -> np.ndarray:
         """A label or a number for each row of a file. `reading` takes `header`, `separator` and so on."""
         from islands.neural.tables.matching import load_for

@@ -26,6 +26,7 @@ from islands.settings import FIELDS, Settings
 NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
 """The settings of `minimize` that describe a problem, and so are not the user's to give here."""
 POLISH_STEPS = 500
+WORK = 20_000_000_000  # Evaluations times rows times weights: about half a second.
 
 
 class Fit(NamedTuple):
@@ -77,10 +78,7 @@ class Trainer:
 
     @property
     def backprop(self) -> Backprop | None:
-        algorithm = self.search.get("algorithm")
-        if isinstance(algorithm, str | dict) and (spec := parts.parse(algorithm))[0].lower() == "backprop":
-            return parts.construct(Backprop, spec[1])
-        return algorithm if isinstance(algorithm, Backprop) else None
+        return backprop_from(self.search.get("algorithm"))
 
     def problem(self, examples: Examples) -> TrainingProblem:
         """The objective on all these rows, with no decay chosen by trial."""
@@ -135,11 +133,21 @@ class Trainer:
         return result
 
     def _budget(self, problem: TrainingProblem) -> int:
-        return 5000 if self.polish else 60000
+        """Before a polish, evolution has only to find a good basin, and on a large table it is given less."""
+        if self.polish:
+            return min(max(WORK // (problem.n_rows * len(problem.wiring.owner)), 1_000), 10_000)
+        return min(max(400 * len(problem.encoding.low), 50_000), 400_000)
 
 
 OPTIONS = [each.name for each in dataclasses.fields(Trainer) if each.name != "search"]
 KEYS = [*OPTIONS, *(name for name in FIELDS if name not in NOT_SETTINGS)]
+
+
+def backprop_from(algorithm: Any) -> Backprop | None:
+    """Back-propagation, if that is what `algorithm` names."""
+    if isinstance(algorithm, str | dict) and (spec := parts.parse(algorithm))[0].lower() == "backprop":
+        return parts.construct(Backprop, spec[1])
+    return algorithm if isinstance(algorithm, Backprop) else None
 
 
 def _grouped(algorithm: Any, groups: list[int]) -> Any:

@@ -98,9 +98,7 @@ def train(
         guessed = np.empty_like(examples.label.values)
         for number, split in enumerate(validation.folds_of(examples.label, n_folds, seed) if n_folds else (), 1):
             network = fit(f"fold {number}", examples.take(split.training)).network
-            guessed[split.unseen] = validation.guesses(
-                network, network.answers(examples.take(split.unseen).inputs), examples.label
-            )
+            guessed[split.unseen] = validation.guesses(network, examples.take(split.unseen))
         last = fit("all rows", examples)
         if out is not None:
             last.network.save(Path(out) / FILE)
@@ -114,12 +112,12 @@ def train(
 
 
 def _facts(fits: Sequence[Fit]) -> dict[str, Any]:
-    last, wiring = fits[-1], fits[-1].network.wiring
-    links = last.network.weights[wiring.source >= 0]
+    last = fits[-1]
+    kept, possible = last.network.connections
     return {
-        "sizes": wiring.sizes.tolist(),
-        "connections": int(np.count_nonzero(links)),
-        "possible_connections": len(links),
+        "sizes": last.network.wiring.sizes.tolist(),
+        "connections": kept,
+        "possible_connections": possible,
         "loss": last.loss,
         "decay": last.decay,
         "nfev": sum(fit.nfev for fit in fits),

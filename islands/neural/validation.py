@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.errors import InputError, check_count
-from islands.neural.columns import Column
+from islands.neural.columns import Column, Examples
 from islands.neural.network import Network
 from islands.neural.scaling import Words
 
@@ -40,8 +40,12 @@ def _shuffled_within(label: Column, seed: int) -> np.ndarray:
     return order[np.argsort(label.values[order], kind="stable")]
 
 
-def guesses(network: Network, answers: np.ndarray, label: Column) -> np.ndarray:
-    """The network's answers, coded as `label` is."""
+def guesses(network: Network, examples: Examples) -> np.ndarray:
+    """The network's answers, coded as the examples' labels are."""
+    return _coded(network, network.answers(examples.inputs), examples.label)
+
+
+def _coded(network: Network, answers: np.ndarray, label: Column) -> np.ndarray:
     if label.words is None:
         return answers[:, 0]
     return Words("", label.words).codes(Column("", answers.argmax(axis=1), network.classes))
@@ -73,4 +77,4 @@ def tested(network: Network, answers: np.ndarray, label: Column, rows: np.ndarra
         unknown = np.flatnonzero(codes < 0)
         codes[unknown] = len(network.classes) + np.arange(len(unknown))
         label = Column(label.name, codes[label.values], network.classes + [label.words[at] for at in unknown])
-    return score(label.take(rows), guesses(network, answers[rows], label))
+    return score(label.take(rows), _coded(network, answers[rows], label))
