@@ -34,7 +34,9 @@ class Results(NamedTuple):
         for trainer in trainers:
             rows = [row for row in self.rows if row["trainer"] == trainer]
             fits = [fit for row in rows for fit in row["fits"]]
-            line = {"Trainer": trainer} | {name: _spread([r["score"] for r in rows if r["data"] == name]) for name in sets}
+            line = {"Trainer": trainer} | {
+                name: _spread([r["score"] for r in rows if r["data"] == name]) for name in sets
+            }
             if len(sets) == 1:
                 reached = [fit for fit in fits if fit["reached"]]
                 line["Training loss"] = f"{median(fit['loss'] for fit in fits):.3f}"
@@ -75,7 +77,11 @@ def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Resul
     examples = {name: take_examples(source, dict(reading))[0] for name, source in sources.items()}
     for note in itertools.chain.from_iterable(each.notes for each in examples.values()):
         say(note)
-    first, workers, address = check_count("seed", given.pop("seed", 1), 0), given.pop("workers", 0), given.pop("address", None)
+    first, workers, address = (
+        check_count("seed", given.pop("seed", 1), 0),
+        given.pop("workers", 0),
+        given.pop("address", None),
+    )
     splitting = given.pop("folds", FOLDS), given.pop("per_class", None)
     built = {name: _trainer(name, given, own, flags, folder) for name, own in trainers.items()}
     trials = list(itertools.product(sets, built, range(first, first + check_count("seeds", n_seeds))))
@@ -115,14 +121,26 @@ def _trial(
     """One trainer on one set, with one seed. Every trainer gets the same splits."""
     name, trainer, seed = trial
     examples, label = sets[name], sets[name].label
-    splits = validation.folds_of(label, n_folds, seed) if per_class is None else [validation.few_of_each(label, per_class, seed)]
+    splits = (
+        validation.folds_of(label, n_folds, seed)
+        if per_class is None
+        else [validation.few_of_each(label, per_class, seed)]
+    )
     fits, guessed = [], []
     for number, split in enumerate(splits, 1):
         began = process_time()
         fit = trainers[trainer].fit(examples.take(split.training), derive(seed, f"fold {number}") >> 32)
         seconds, (kept, possible) = process_time() - began, fit.network.connections
         reached = fit.search.stop == "target" if fit.search and "target" in trainers[trainer].search else None
-        fits.append({"loss": fit.loss, "nfev": fit.nfev, "reached": reached, "seconds": seconds, "connections": kept / possible})
+        fits.append(
+            {"loss": fit.loss, "nfev": fit.nfev, "reached": reached, "seconds": seconds, "connections": kept / possible}
+        )
         guessed.append(validation.guesses(fit.network, examples.take(split.unseen)))
     scores = validation.score(label.take(np.concatenate([split.unseen for split in splits])), np.concatenate(guessed))
-    return {"data": name, "trainer": trainer, "seed": seed, "score": scores.get("accuracy", scores.get("r2")) or 0.0, "fits": fits}
+    return {
+        "data": name,
+        "trainer": trainer,
+        "seed": seed,
+        "score": scores.get("accuracy", scores.get("r2")) or 0.0,
+        "fits": fits,
+    }

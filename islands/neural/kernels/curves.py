@@ -1,4 +1,4 @@
-"""tanh, exp, log and softmax on lanes, to single precision."""
+"""tanh, exp, log and softmax on lanes, to about single precision."""
 
 import numpy as np
 
@@ -11,11 +11,11 @@ ROOT2 = 1.4142135623730951
 
 @kernel(allocates=False, inline=True)
 def tanh(x: Lanes) -> Lanes:
-    """A minimax ratio of polynomials on [-8, 8]."""
-    x = smaller(larger(x, -8.0), 8.0)
+    """A minimax ratio of polynomials. It is within 1e-6 up to 6.5, and level from there, within 6e-6."""
+    x = smaller(larger(x, -6.5), 6.5)
     u = x * x
-    above = (((1.52090983e-8 * u + 2.18796458e-5) * u + 3.57069471e-3) * u + 0.134437401) * u + 1.0
-    below = (((8.51384562e-7 * u + 3.40980914e-4) * u + 2.6161014e-2) * u + 0.467770679) * u + 1.0
+    above = ((4.27266149e-6 * u + 2.34850944e-3) * u + 0.123823189) * u + 1.0
+    below = ((1.50160994e-4 * u + 2.14052121e-2) * u + 0.457152492) * u + 1.0
     return x * above / below
 
 

@@ -8,25 +8,38 @@ import numpy as np
 
 from islands.jit import kernel
 from islands.neural.kernels.curves import tanh
-from islands.neural.kernels.lanes import load, spread, store, total, weight
+from islands.neural.kernels.lanes import Lanes, load, spread, store, total, weight
+
+
+@kernel(allocates=False, inline=True)
+def _fire(values: np.ndarray, unit: int, drive: Lanes, is_hidden: bool) -> None:
+    store(values, unit, tanh(drive) if is_hidden else drive)
 
 
 @kernel(allocates=False)
 def forward(sizes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+    """Several units at once share each load of an input, and fill the CPU's pipelines."""
     below = at = 0
     for layer in range(1, len(sizes)):
-        n, m = sizes[layer - 1], sizes[layer]
-        for j in range(0, m, 2):  # Two units at once share each load, and fill the CPU's pipelines.
-            k = j + (j + 1 < m)
-            a, b = weight(weights, at + n * m + j), weight(weights, at + n * m + k)
+        n, m, is_hidden = sizes[layer - 1], sizes[layer], layer < len(sizes) - 1
+        for j in range(0, m - 3, 4):
+            w = at + n * m + j
+            a, b, c, d = weight(weights, w), weight(weights, w + 1), weight(weights, w + 2), weight(weights, w + 3)
             for i in range(n):
-                x = load(values, below + i)
-                a += x * weight(weights, at + i * m + j)
-                b += x * weight(weights, at + i * m + k)
-            if layer < len(sizes) - 1:
-                a, b = tanh(a), tanh(b)
-            store(values, below + n + j, a)
-            store(values, below + n + k, b)
+                x, w = load(values, below + i), at + i * m + j
+                a += x * weight(weights, w)
+                b += x * weight(weights, w + 1)
+                c += x * weight(weights, w + 2)
+                d += x * weight(weights, w + 3)
+            _fire(values, below + n + j, a, is_hidden)
+            _fire(values, below + n + j + 1, b, is_hidden)
+            _fire(values, below + n + j + 2, c, is_hidden)
+            _fire(values, below + n + j + 3, d, is_hidden)
+        for j in range(m - m % 4, m):
+            a = weight(weights, at + n * m + j)
+            for i in range(n):
+                a += load(values, below + i) * weight(weights, at + i * m + j)
+            _fire(values, below + n + j, a, is_hidden)
         below, at = below + n, at + (n + 1) * m
 
 

@@ -80,7 +80,9 @@ class _Body:
         """Whether the columns of numbers hold only words here, and words that they hold nowhere else."""
         held = {at: row[at] for at in self.numeric if at < len(row) and row[at]}
         odd = [cell for at, cell in held.items() if cells.is_word(cell) and self.columns[at].count(cell) == 1]
-        return len(row) >= len(self.columns) and len(odd) > 1 and not any(map(cells.is_number, held.values()))
+        alone = all(cells.is_missing(cell) or cell in odd for cell in row)
+        enough = len(odd) > 1 or (len(odd) == 1 and alone)
+        return len(row) >= len(self.columns) and enough and not any(map(cells.is_number, held.values()))
 
     def is_header(self, row: list[str], line: int, below: list[list[str]], familiar: Familiar) -> bool:
         if 2 * sum(cells.name_key(cell) in familiar.names for cell in row) > min(len(row), len(familiar.names)) > 0:

@@ -15,6 +15,7 @@ from islands.neural.columns import Column
 from islands.neural.tables import cells
 
 FEW = 12  # A column with at most this many different numbers may be codes, such as 2, 3, 4 and "5more".
+WITH_UNIT = r"^[-+]?[0-9][0-9.,]*( [^0-9]{1,8}|[^0-9]{1,2})$"
 
 
 @dataclass
@@ -72,7 +73,8 @@ class Table:
             numbers, words = text.filter(is_number), text.filter(~is_number & ~_is_missing(text))
             recurring = len(words) > 1 and len(words) >= len(text) / 50 and 2 * len(words.unique()) <= len(words)
             codes = recurring and len(numbers.unique()) <= FEW and not _matches(numbers, "[.,][0-9]*[1-9]").any()
-            if len(words) > len(numbers) or codes:
+            measures = len(words.unique()) > FEW and _matches(words, WITH_UNIT).mean() > 0.9  # They are refused.
+            if (len(words) > len(numbers) and not measures) or codes:
                 return self.words(at)
         return self.numbers(at)
 
@@ -142,7 +144,7 @@ class Table:
     def _refuse(self, at: int, wrong: np.ndarray) -> None:
         if wrong.any():
             raise InputError(
-                f"{self._cell(at, wrong)}, which is no finite number like the others: "
+                f"{self._cell(at, wrong)}, which is not a plain, finite number: "
                 "correct or empty it, or train with this column under --text or --ignore"
             )
 
