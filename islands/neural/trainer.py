@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands import parts
-from islands.algorithms.catalogue import recipe_from
+from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.presets import PRESETS
 from islands.api import minimize
 from islands.errors import InputError, RunError, check_name, check_number, check_switch
@@ -71,6 +71,8 @@ class Trainer:
         if self.decay is not None:
             check_number("decay", self.decay, 0)
         Settings.of(self.search)
+        if isinstance(name := self.search.get("algorithm"), str) and name.isidentifier():
+            check_name("algorithm", name, [*PRESETS, *RECIPES, "backprop"])
         if self.backprop:
             unused = [name for name in self.search if name not in ("algorithm", "seed", "progress", "workers")]
             for name in unused + ["switches"] * self.switches:

@@ -79,7 +79,8 @@ def load_examples(
         raise InputError(f"{table.source} has no column to learn from: {'; '.join(table.notes) or 'all are ignored'}")
     origin = Origin(table.names, table.has_header, [*inputs, at])
     examples = Examples(list(inputs.values()), target, origin, tuple(table.notes))
-    examples = examples if len(rows) == examples.n_rows else examples.take(rows)
+    if len(rows) < examples.n_rows:
+        examples = examples.take(rows)._replace(label=_without_blanks(target.take(rows)))
     _check_label(table.source, examples.label)
     return examples
 
@@ -98,6 +99,13 @@ def labelled_rows(table: Table, label: Column) -> np.ndarray:
             f"rows with no label are not counted: {missing.sum():,}, from line {table.lines[missing.argmax()]}"
         )
     return np.flatnonzero(~missing)
+
+
+def _without_blanks(label: Column) -> Column:
+    if label.words is None:
+        return label
+    used, codes = np.unique(label.values, return_inverse=True)
+    return Column(label.name, codes, [label.words[code] for code in used])
 
 
 def _default_label(table: Table, ignored: set[int]) -> int:

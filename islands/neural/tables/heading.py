@@ -112,8 +112,10 @@ class _Body:
         if len(numbers) < 2 or not all(re.fullmatch("[0-9]{1,9}", number) for number in numbers):
             return False
         steps = {int(b) - int(a) for a, b in itertools.pairwise(numbers)}
-        unlike = [at for at in self.numeric if row[at] in numbers and not _is_among(row[at], self.columns[at])]
-        return len(steps) == 1 and min(steps) > 0 and 2 * len(unlike) >= len(numbers) and self.height > 3
+        pairs = zip(row, self.columns, strict=False)
+        unlike = sum(cells.is_number(cell) and not _is_among(cell, column) for cell, column in pairs)
+        from_zero = numbers[0] == "0" and steps == {1} and len(numbers) >= max(3, len(row) - 1)
+        return len(steps) == 1 and min(steps) > 0 and unlike >= (1 if from_zero else len(numbers) / 2) and self.height > 3
 
 
 def _is_numeric(column: list[str]) -> bool:

@@ -55,7 +55,7 @@ def read_bytes(path: Path) -> bytes:
 def parse_table(data: bytes, source: str, reading: Reading, familiar: Familiar) -> Table:
     """The format is told from the content, whatever the file is called."""
     try:
-        if data.startswith(b"PAR1") and b"\0" in data[-8:]:
+        if data.startswith(b"PAR1\x15"):
             table = _from_parquet(data)
         elif data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             table = _from_rows(sheet_rows(data, reading.sheet), reading.header, familiar)

@@ -169,5 +169,5 @@ def _shown_mark(columns: list[Any]) -> str | None:
 
 
 def _natural(word: str) -> tuple[float, str]:
-    """Whole numbers in order of size, and then words."""
-    return (int(word) if re.fullmatch("-?[0-9]{1,18}", word) else np.inf, word)
+    """Numbers in order of size, and then words."""
+    return (float(word) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", word) else np.inf, word)
