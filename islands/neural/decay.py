@@ -1,4 +1,7 @@
-"""Choosing the weight decay from the training rows, by trying several on parts of them."""
+"""Choosing the weight decay from the training rows, by trying several on parts of them.
+
+A decay is 1 / variance of a normal prior on the weights.
+"""
 
 import math
 
@@ -7,8 +10,6 @@ import numpy as np
 from islands.neural.descent import polish, small_weights
 from islands.neural.problem import TrainingProblem
 
-USUAL = 0.3
-"""The decay where none is tried. It is 1 / variance of a normal prior on the weights."""
 TRIED = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
 PARTS = 5
 ENOUGH = 2000  # Rows held out, over all parts.
@@ -16,11 +17,16 @@ STEPS = 60  # Of L-BFGS for each decay, which starts where the last one ended.
 PATIENCE = 2  # Decays that are tried past the best so far.
 
 
+def usual(n_rows: int) -> float:
+    """The decay where none is tried. A handful of rows would be outweighed by the full amount."""
+    return min(0.3, n_rows / 400)
+
+
 def by_trial(problem: TrainingProblem, random: np.random.Generator) -> tuple[float, int]:
     """The decay with the least loss on held-out rows, and the gradients taken. The rows must be in random order."""
     n, wiring = problem.n_rows, problem.wiring
     if n < 4 * PARTS:
-        return USUAL, 0
+        return usual(n), 0
     held = [np.arange(n) % PARTS == part for part in range(min(PARTS, math.ceil(ENOUGH * PARTS / n)))]
     parts = [(problem.on(~rows), problem.on(rows)) for rows in held]
     weights = [small_weights(problem, random) for _ in parts]

@@ -1,5 +1,6 @@
 """Training by gradient: back-propagation with momentum, and the L-BFGS polish."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ from islands.errors import RunError, check_count, check_number
 from islands.jit import kernel
 from islands.neural.problem import TrainingProblem
 
+STEPS = 500
+DETOUR = (1.0, 0.1, 0.01)
 MEMORY = 12  # Steps that L-BFGS remembers.
 TOLERANCE = 1e-5  # It stops once that many steps together gain less than this share of the value.
 
@@ -74,6 +77,20 @@ def polish(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, step
         if len(values) > MEMORY and values[-MEMORY] - value < TOLERANCE * value:
             break
     return weights, taken
+
+
+def polish_evolved(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, int]:
+    """Evolution leaves units saturated, where a weak decay traps L-BFGS. So it also goes by way of stronger decays,
+    and the lower of the two ends is kept. Returns the weights, and the gradients taken."""
+    best, taken = polish(problem, weights, free, STEPS)
+    if stronger := [decay for decay in DETOUR if decay > 2 * problem.decay]:
+        stage = copy.copy(problem)
+        for decay in [*stronger, problem.decay]:
+            stage.decay = decay
+            weights, more = polish(stage, weights, free, STEPS // 5 if decay in stronger else STEPS)
+            taken += more
+        best = (best, weights)[problem.losses(np.stack([best, weights])).argmin()]
+    return best, taken
 
 
 @kernel(allocates=False, reorder=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from islands import specification
 from islands.algorithms.stream import derive
-from islands.errors import InputError, check_count
+from islands.errors import InputError, check_count, check_name
 from islands.neural import validation
 from islands.neural.columns import Examples
 from islands.neural.tables.known import KNOWN
@@ -41,7 +41,7 @@ class Results(NamedTuple):
                 reached = [fit for fit in fits if fit["reached"]]
                 line["Training loss"] = f"{median(fit['loss'] for fit in fits):.3f}"
                 if any(fit["reached"] is not None for row in self.rows for fit in row["fits"]):
-                    line["Reached the target"] = f"{len(reached)} of {len(fits)}"
+                    line["Reached the target"] = "" if fits[0]["reached"] is None else f"{len(reached)} of {len(fits)}"
                 line["Evaluations"] = f"{median(fit['nfev'] for fit in fits):,.0f}"
                 line["CPU s a fit"] = f"{median(fit['seconds'] for fit in fits):.2f}"
             else:
@@ -83,7 +83,7 @@ def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Resul
         given.pop("address", None),
     )
     splitting = given.pop("folds", FOLDS), given.pop("per_class", None)
-    built = {name: _trainer(name, given, own, flags, folder) for name, own in trainers.items()}
+    built = {name: trainer_from(name, given, own, flags, folder) for name, own in trainers.items()}
     trials = list(itertools.product(sets, built, range(first, first + check_count("seeds", n_seeds))))
 
     rows: dict[int, dict[str, Any]] = {}
@@ -97,9 +97,15 @@ def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Resul
     return Results([rows[index] for index in range(len(trials))])
 
 
-def _trainer(name: str, shared: dict[str, Any], own: dict[str, Any], flags: Mapping[str, Any], folder: Path) -> Trainer:
+def trainer_from(
+    name: str, shared: dict[str, Any], own: dict[str, Any], flags: Mapping[str, Any], folder: Path
+) -> Trainer:
     try:
-        own = specification.anchored(specification.checked(own, KEYS), folder)
+        own = specification.anchored(specification.checked(own, [*KEYS, "without"]), folder)
+        without = own.pop("without", [])
+        for key in (without := without if isinstance(without, list) else [without]):
+            check_name("key", key, KEYS)
+        shared = {key: value for key, value in shared.items() if key not in without or key in flags}
         if backprop_from(own.get("algorithm")):  # The shared budget and islands do not concern it.
             shared = {key: value for key, value in shared.items() if key in OPTIONS}
         return Trainer.of(shared | own | {key: shared[key] for key in flags.keys() & shared} | {"progress": False})

@@ -15,7 +15,7 @@ from islands.errors import InputError, RunError, check_name, check_number, check
 from islands.neural import decay as decays
 from islands.neural import scaling
 from islands.neural.columns import Examples
-from islands.neural.descent import Backprop, polish
+from islands.neural.descent import Backprop, polish_evolved
 from islands.neural.encoding import ENCODINGS
 from islands.neural.models import model_from
 from islands.neural.network import Network
@@ -25,7 +25,6 @@ from islands.settings import FIELDS, Settings
 
 NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
 """The settings of `minimize` that describe a problem, and so are not the user's to give here."""
-POLISH_STEPS = 500
 WORK = 20_000_000_000  # Evaluations times rows times weights: about half a second.
 
 
@@ -101,7 +100,7 @@ class Trainer:
             result = self._evolve(problem, {**self.search, **settings, "seed": seed})
             weights, free = problem.encoding.weights(result.x[None])[0], problem.encoding.in_use(result.x)
         if self.polish:
-            weights, taken = polish(problem, weights, free, POLISH_STEPS)
+            weights, taken = polish_evolved(problem, weights, free)
             gradients += taken
         network = Network(self.model, inputs, label, weights.astype(np.float32), examples.origin)
         loss = float(problem.losses(weights[None])[0])
@@ -118,7 +117,7 @@ class Trainer:
             self.model,
             self.genes,
             self.switches,
-            decays.USUAL if self.decay is None else self.decay,
+            decays.usual(examples.n_rows) if self.decay is None else self.decay,
         )
         return problem, inputs, label
 

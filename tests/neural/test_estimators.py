@@ -42,3 +42,9 @@ def test_an_estimators_network_can_be_saved_for_files(tmp_path):
     fitted.network_.save(tmp_path / "model.json")
     X.iloc[:, ::-1].to_csv(tmp_path / "wine.csv")
     assert load(tmp_path / "model.json").predict(tmp_path / "wine.csv").tolist() == list(map(str, fitted.predict(X)))
+
+
+@pytest.mark.parametrize("polish", [True, False])
+def test_four_rows_are_enough_for_exclusive_or(polish):
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
+    assert EvolvedClassifier(4, polish=polish, max_evals=3000, random_state=0).fit(X, y).predict(X).tolist() == y

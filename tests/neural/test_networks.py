@@ -88,7 +88,9 @@ def test_a_connections_switch_follows_its_weight():
     assert np.flatnonzero(~encoding.in_use(genes)).tolist() == [1]
 
 
-@pytest.mark.parametrize(("whole", "smaller", "run"), [(Perceptron(3), Perceptron(2), 6), (WangMendel(3), WangMendel(2), 12)])
+@pytest.mark.parametrize(
+    ("whole", "smaller", "run"), [(Perceptron(3), Perceptron(2), 6), (WangMendel(3), WangMendel(2), 12)]
+)
 def test_a_node_that_is_switched_off_is_as_if_absent(whole, smaller, run):
     problem, lesser = make(whole, genes="node", switches=True, decay=1.0)[0], make(smaller, decay=1.0)[0]
     genes = np.random.default_rng(1).uniform(0.1, 1, len(problem.bounds))

@@ -35,7 +35,9 @@ def framed(write):
 
 
 def european(rows):
-    return edited([[cell.replace(".", ",") for cell in row] for row in rows], 3, lambda n: f"{int(n):_}".replace("_", "."))
+    return edited(
+        [[cell.replace(".", ",") for cell in row] for row in rows], 3, lambda n: f"{int(n):_}".replace("_", ".")
+    )
 
 
 FORMS = {
@@ -68,7 +70,9 @@ FORMS = {
     "R's row names": lambda rows: text([rows[0], *([f'"{n}"', *row] for n, row in enumerate(rows[1:], 1))], " "),
     "pandas' index": framed(lambda frame, file: frame.to_csv(file)),
     "pandas' numbered columns": framed(lambda frame, file: frame.set_axis(range(5), axis=1).to_csv(file, index=False)),
-    "Parquet": framed(lambda frame, file: frame.astype({"kind": "category"}).set_axis(frame.index[::-1] ** 2).to_parquet(file)),
+    "Parquet": framed(
+        lambda frame, file: frame.astype({"kind": "category"}).set_axis(frame.index[::-1] ** 2).to_parquet(file)
+    ),
     "Excel": framed(lambda frame, file: frame.to_excel(file, startrow=2, startcol=1, index=False)),
 }
 

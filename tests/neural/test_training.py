@@ -121,7 +121,10 @@ def test_prediction_finds_columns_by_name_or_position(model, command, rows, save
 
     expected = answers(rows)
     assert [line.split(",")[0] for line in expected] == [row[4] for row in rows[1:]]
-    assert answers([["Note", "COUNT", "offset", "Stem Length", "colour"], *(["x", *row[3::-1]] for row in rows[1:])]) == expected
+    assert (
+        answers([["Note", "COUNT", "offset", "Stem Length", "colour"], *(["x", *row[3::-1]] for row in rows[1:])])
+        == expected
+    )
     assert answers(rows[1:]) == answers([row[:4] for row in rows[1:]]) == expected
     assert answers([rows[0], rows[5]]) == answers([rows[5][:4]]) == expected[4:5]
 

@@ -115,7 +115,9 @@ class _Body:
         pairs = zip(row, self.columns, strict=False)
         unlike = sum(cells.is_number(cell) and not _is_among(cell, column) for cell, column in pairs)
         from_zero = numbers[0] == "0" and steps == {1} and len(numbers) >= max(3, len(row) - 1)
-        return len(steps) == 1 and min(steps) > 0 and unlike >= (1 if from_zero else len(numbers) / 2) and self.height > 3
+        return (
+            len(steps) == 1 and min(steps) > 0 and unlike >= (1 if from_zero else len(numbers) / 2) and self.height > 3
+        )
 
 
 def _is_numeric(column: list[str]) -> bool:

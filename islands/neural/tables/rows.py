@@ -79,7 +79,9 @@ def sheet_rows(data: bytes, sheet: str | None) -> Iterator[Row]:
         book = python_calamine.load_workbook(io.BytesIO(data))
         if sheet is not None:
             check_name("sheet", sheet, book.sheet_names)
-        sheets = [book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else book.sheet_names)
+        ]
     except python_calamine.CalamineError as error:
         raise InputError(f"it is not a workbook that can be read ({error})") from None
     filled = [each for each in sheets if each.height > 1 and each.width > 1] or sheets[:1]
