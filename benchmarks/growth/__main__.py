@@ -1,4 +1,7 @@
-"""python -m benchmarks.growth [WORD ...]: time each job at its usual size and at ten times that, as Markdown."""
+"""python -m benchmarks.growth [WORD ...]: time each job at its usual size and at ten times that, as Markdown.
+
+It takes about a minute, and the first time another to compile every operator.
+"""
 
 import argparse
 import contextlib
@@ -20,32 +23,24 @@ METHOD = (
     "CPU milliseconds after a warm-up, and the peak megabytes that Python, NumPy and kernels allocate (Arrow's "
     "buffers are not counted). Growth is the ratio of the two sizes' figures. Above 15 it is bold."
 )
+COMMANDS = {
+    "`islands --help`": ["-m", "islands", "--help"],
+    "`islands run --help`": ["-m", "islands", "run", "--help"],
+    "Python alone": ["-c", ""],
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD", help="only the jobs whose names hold one of these")
-    chosen = parser.parse_args().words
-    words = chosen or [""]
+    words = parser.parse_args().words or [""]
     jobs = [job for job in (*recipes.jobs(), *uses.jobs()) if any(word in job.name for word in words)]
-    if not jobs:
-        parser.error("no job's name holds any of those words")
     header = ["Job", "Usual size", "ms", "ms at 10x", "Growth", "MB", "MB at 10x", "Growth"]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         table("Growth", METHOD, header, map(_row, jobs))
-    if not chosen:
-        commands = {
-            "`islands --help`": ["-m", "islands", "--help"],
-            "`islands run --help`": ["-m", "islands", "run", "--help"],
-            "Python alone": ["-c", ""],
-        }
-        times = race({name: functools.partial(_python, *words) for name, words in commands.items()}, 5)
-        table(
-            "Help",
-            "Whole processes, by the clock.",
-            ["Command", "ms"],
-            ([name, 1e3 * time] for name, time in times.items()),
-        )
+    if any(word in "--help" for word in words):
+        times = race({name: functools.partial(_python, *command) for name, command in COMMANDS.items()}, 5)
+        table("Help", "Whole processes, by the clock.", ["Command", "ms"], ([k, 1e3 * t] for k, t in times.items()))
 
 
 def _python(*words: str) -> float:
