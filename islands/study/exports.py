@@ -20,6 +20,7 @@ HEADINGS = {
     "low": "95% from",
     "high": "to",
     "success_rate": "Success",
+    "median_evals": "Median time",
     "ert": "ERT",
     "mean_rank": "Mean place",
     "a": "Setting A",
@@ -61,7 +62,7 @@ def shown(column: str, value: Any) -> str:
         return "∞"
     if column in _SHARES:
         return f"{value:.0%}"
-    if column == "ert" or isinstance(value, int):
+    if column in ("ert", "median_evals") or isinstance(value, int):
         return f"{value:,.0f}"
     return f"{value:.5g}" if column in ("median", "low", "high", "best") else f"{value:.3g}"
 

@@ -117,10 +117,9 @@ def _on(analysis: Analysis, problem: str) -> str:
 
 
 def _outcome(row: dict[str, Any], digits: int = 3) -> str:
-    if row["success_rate"] == 1:
-        return f"needed {row['ert']:,.0f} evaluations on average"
-    if (row["success_rate"] or 0) >= 0.5:
-        return f"reached the target in {row['success_rate']:.0%} of runs"
+    if (row["success_rate"] or 0) > 0.5:
+        share = "" if row["success_rate"] == 1 else f" in {row['success_rate']:.0%} of runs,"
+        return f"reached the target{share} after a median of {row['median_evals']:,.0f} evaluations"
     if row["median"] is None:
         return "mostly found no feasible point"
     median = float(f"{row['median']:.{digits}g}")

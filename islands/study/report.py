@@ -20,7 +20,8 @@ CAPTIONS = {
     "measures": "Medians over each setting's runs. Diversity and separation are the mean distances within and between "
     "islands. Takeover is in epochs. Accepted is the share of migrants that got a place, and improving the share that "
     "beat their new island's best.",
-    "summary": "The median gap to the optimum, or the median value, with its 95% bootstrap interval. ERT is the "
+    "summary": "The median gap to the optimum, or the median value, with its 95% bootstrap interval. Times count "
+    "evaluations up to the target. ERT is the "
     "expected running time: all evaluations spent before reaching the target, divided by the runs that reached it. "
     "A run's place is its rank among all runs on the problem, from 0 for the best to 1.",
     "pairs": "Mann-Whitney tests, with Holm's correction over all these rows and a level of 5%. Runs that reached the "

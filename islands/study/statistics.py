@@ -112,6 +112,7 @@ class Analysis:
             "median": median,
             **dict(zip(("low", "high"), ends[:: int(sign)], strict=True)),
             "success_rate": float(hit.mean()) if has_target else None,
+            "median_evals": float(np.median(np.where(hit, times, np.inf))) if has_target else None,
             "ert": (spent / int(hit.sum()) if hit.any() else math.inf) if has_target else None,
             "mean_rank": float(ranks.mean()),
         }

@@ -10,10 +10,11 @@ import numpy as np
 
 import topologies
 from islands import api
+from islands.algorithms.operators.neighbourhoods import graph_of, plain_graph
 from islands.algorithms.stream import derive
-from islands.archipelago.plan import topology_from
 from islands.archipelago.travellers import KINDS, MIGRANT
 from islands.record.course import Course, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
+from islands.record.description import holds_object
 from islands.record.result import Result
 from islands.run.signals import Terminated
 from islands.study.cases import Case
@@ -124,10 +125,9 @@ def _graph(result: Result) -> topologies.Topology | None:
     table = plan["topology"] if others else recipe.get("neighbourhood")
     if isinstance(table, dict) and "edges" in table:
         return topologies.Topology(table["n"], table["edges"])
-    if others or not table or "object" in table:
+    if others or not table or holds_object(table):
         return None
-    graph = topologies.resolve(topology_from(table), size, derive(result.seed, "island", 0))
-    return graph if isinstance(graph, topologies.Topology) else None
+    return graph_of(plain_graph(table), size, derive(result.seed, "island", 0))
 
 
 @functools.lru_cache(maxsize=256)

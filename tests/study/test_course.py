@@ -43,6 +43,13 @@ def test_takeover_counts_epochs_until_the_last_island_catches_up():
     assert takeover(leader[:, None]) is None
 
 
+def test_a_lone_swarm_is_measured_by_its_neighbourhood():
+    settings = {"n_islands": 1, "population": 9, "max_evals": 90}
+    results = Study(["sphere(dim=2)"], {"neighbourhood": ["gbest", "von_neumann", "ring"]}, settings, seeds=1).run()
+    assert results.runs["diameter"].to_pylist() == [1, 2, 4]
+    assert np.bincount(results.links["run"]).tolist() == [72, 36, 18]
+
+
 def test_links_add_up_to_the_migrations_and_follow_the_graph():
     settings = {"algorithm": "PSO", "n_islands": 6, "population": 8, "max_evals": 3000, "migration": {"interval": 3}}
     results = Study(["rastrigin(dim=4)"], {"topology": ["one_way_ring"]}, settings, seeds=[5]).run()

@@ -73,7 +73,7 @@ def test_runs_at_the_optimum_are_compared_by_speed_and_not_by_rounding():
 
 def test_expected_running_time_counts_the_runs_that_missed():
     hit, missed = results_of([[[0, 0, 3, 4], [1, 2, 3, 4]]], [[[100, 300, None, None], [None] * 4]]).analysis.summary
-    assert (hit["success_rate"], hit["ert"]) == (0.5, 1200)
+    assert (hit["success_rate"], hit["ert"], hit["median_evals"]) == (0.5, 1200, math.inf)
     assert (missed["success_rate"], missed["ert"]) == (0, math.inf)
 
 
