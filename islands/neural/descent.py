@@ -50,7 +50,7 @@ class Backprop:
         return weights
 
 
-def polish(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, steps: int) -> tuple[np.ndarray, int]:
+def polish(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, steps: int = STEPS) -> tuple[np.ndarray, int]:
     """L-BFGS on the `free` weights, which may leave their bounds. Returns no worse weights, and the gradients taken."""
     weights = weights.astype(float)
     value, slope = problem.gradient(weights)
@@ -82,8 +82,9 @@ def polish(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, step
 def polish_evolved(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, int]:
     """Evolution leaves units saturated, where a weak decay traps L-BFGS. So it also goes by way of stronger decays,
     and the lower of the two ends is kept. Returns the weights, and the gradients taken."""
-    best, taken = polish(problem, weights, free, STEPS)
-    if stronger := [decay for decay in DETOUR if decay > 2 * problem.decay]:
+    best, taken = polish(problem, weights, free)
+    detour = [decay * max(1, problem.n_rows / 1000) for decay in DETOUR]
+    if stronger := [decay for decay in detour if decay > 2 * problem.decay]:
         stage = copy.copy(problem)
         for decay in [*stronger, problem.decay]:
             stage.decay = decay

@@ -65,11 +65,11 @@ class TrainingProblem:
         rows = self.n_rows * len(blocks) / len(self.blocks)
         return float(loss / rows), slope / rows
 
-    def on(self, chosen: np.ndarray) -> "TrainingProblem":
-        """The same network on the rows where `chosen` is true, with no decay."""
+    def on(self, chosen: np.ndarray, decay: float = 0.0) -> "TrainingProblem":
+        """The same network on the rows where `chosen` is true."""
         block, lane = np.divmod(np.flatnonzero(chosen), WIDTH)
         other = copy.copy(self)
-        other.blocks, other.n_rows, other.decay = blocks_of(self.blocks[block, :-1, lane]), len(block), 0.0
+        other.blocks, other.n_rows, other.decay = blocks_of(self.blocks[block, :-1, lane]), len(block), decay
         return other
 
     def _room(self) -> tuple[np.ndarray, np.ndarray]:

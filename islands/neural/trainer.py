@@ -15,7 +15,7 @@ from islands.errors import InputError, RunError, check_name, check_number, check
 from islands.neural import decay as decays
 from islands.neural import scaling
 from islands.neural.columns import Examples
-from islands.neural.descent import Backprop, polish_evolved
+from islands.neural.descent import Backprop, polish, polish_evolved
 from islands.neural.encoding import ENCODINGS
 from islands.neural.models import model_from
 from islands.neural.network import Network
@@ -25,6 +25,7 @@ from islands.settings import FIELDS, Settings
 
 NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
 """The settings of `minimize` that describe a problem, and so are not the user's to give here."""
+SAMPLE = 20_000  # Rows that are enough to find a basin. Only the last polish needs them all.
 WORK = 20_000_000_000  # Evaluations times rows times weights: about half a second.
 
 
@@ -89,9 +90,12 @@ class Trainer:
         """`settings` go to `minimize`, over `search`. After Ctrl-C it raises KeyboardInterrupt."""
         random = np.random.default_rng(seed)
         problem, inputs, label = self._prepare(examples.take(random.permutation(examples.n_rows)))
-        gradients, result = 0, None
+        whole, gradients, result = problem, 0, None
+        if self.polish and whole.n_rows > SAMPLE:
+            problem = whole.on(np.arange(whole.n_rows) < SAMPLE, whole.decay)
         if self.decay is None and self.polish:
             problem.decay, gradients = decays.by_trial(problem, random)
+            whole.decay = problem.decay
 
         if backprop := self.backprop:
             weights, free = backprop.train(problem, random), problem.wiring.low < problem.wiring.high
@@ -102,8 +106,11 @@ class Trainer:
         if self.polish:
             weights, taken = polish_evolved(problem, weights, free)
             gradients += taken
+        if problem is not whole:
+            weights, taken = polish(whole, weights, free)
+            gradients += taken
         network = Network(self.model, inputs, label, weights.astype(np.float32), examples.origin)
-        loss = float(problem.losses(weights[None])[0])
+        loss = float(whole.losses(weights[None])[0])
         return Fit(network, loss, problem.decay, result.nfev if result else 0, gradients, result)
 
     def _prepare(self, examples: Examples) -> tuple[TrainingProblem, list[scaling.Scaling], scaling.Scaling]:
@@ -134,7 +141,7 @@ class Trainer:
         return result
 
     def _budget(self, problem: TrainingProblem) -> int:
-        """Before a polish, evolution has only to find a good basin, and on a large table it is given less."""
+        """Before a polish, evolution has only to find a good basin, and a costly network is given less."""
         if self.polish:
             return min(max(WORK // (problem.n_rows * len(problem.wiring.owner)), 1_000), 10_000)
         return min(max(400 * len(problem.encoding.low), 50_000), 400_000)

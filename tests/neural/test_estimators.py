@@ -48,3 +48,12 @@ def test_an_estimators_network_can_be_saved_for_files(tmp_path):
 def test_four_rows_are_enough_for_exclusive_or(polish):
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
     assert EvolvedClassifier(4, polish=polish, max_evals=3000, random_state=0).fit(X, y).predict(X).tolist() == y
+
+
+def test_a_large_table_is_sampled_at_first_but_polished_whole(monkeypatch):
+    monkeypatch.setattr("islands.neural.trainer.SAMPLE", 50)
+    X = np.random.default_rng(0).normal(size=(1000, 3))
+    y = X[:, 0] + np.random.default_rng(1).normal(size=1000)
+    fitted = EvolvedRegressor(model="matrix", decay=0, max_evals=200, random_state=0).fit(X, y)
+    design = np.column_stack([X, np.ones(1000)])
+    np.testing.assert_allclose(fitted.predict(X), design @ np.linalg.lstsq(design, y)[0], atol=0.005)

@@ -1,4 +1,4 @@
-"""Downloading the known sets, from a server on loopback. Balance-Scale is a rule over a grid, so it can be made here."""
+"""Downloading the known sets, from a server on loopback. Balance-Scale is a rule over a grid, so it is made here."""
 
 import functools
 import http.server

@@ -100,9 +100,11 @@ class _Body:
             return True
         if len(misplaced) > len(numbers) or (misplaced and len(new) == len(words) > len(numbers)):
             return True
-        if misplaced:
+        far = sum(_is_far(row[at], [other[at] for other in below[:50] if at < len(other)]) for at in self.numeric[:50])
+        if misplaced or (len(below) > 5 and far > 1 and 3 * far > 2 * len(self.numeric[:50])):
+            oddity = f"both numbers and {row[misplaced[0]]!r} above" if misplaced else "numbers far from those in its"
             raise InputError(
-                f"line {line} has both numbers and {row[misplaced[0]]!r} above columns of numbers: "
+                f"line {line} has {oddity} columns of numbers: "
                 "say whether it names the columns, with --header or --no-header"
             )
         return False
@@ -122,6 +124,16 @@ class _Body:
 
 def _is_numeric(column: list[str]) -> bool:
     return sum(map(cells.is_number, column)) > sum(map(cells.is_word, column))
+
+
+def _is_far(cell: str, column: list[str]) -> bool:
+    """Whether it lies several times the column's span away from it, as a header of wavelengths does."""
+    try:
+        value, others = float(cell.replace(",", ".")), [float(other.replace(",", ".")) for other in column if other]
+    except ValueError:
+        return False
+    span = max(others, default=0) - min(others, default=0)
+    return span > 0 and not min(others) - 10 * span <= value <= max(others) + 10 * span
 
 
 def _is_among(number: str, column: list[str]) -> bool:

@@ -110,7 +110,7 @@ def _from_rows(rows: Iterator[Row], header: bool | None, familiar: Familiar) -> 
 
     filled = np.array([pc.not_equal(column, "").to_numpy(zero_copy_only=False) for column in columns])
     keep = filled.any(axis=0)
-    aside = keep & ~_rows_of_data(columns, names, filled)
+    aside = keep & ~_rows_of_data(columns, names, filled, lines)
     keep &= ~aside
     used = [at for at in range(width) if (names[at] if names else "") or filled[at, keep].any()]
     if not names and used:  # An empty column between others still has its position.
@@ -159,7 +159,7 @@ def _ragged(line: int, row: list[str], width: int) -> InputError:
     return InputError(f"line {line} has {len(row)} cell{'s' * (len(row) > 1)}, but the other rows have {width}")
 
 
-def _rows_of_data(columns: list[Any], names: list[str] | None, filled: np.ndarray) -> np.ndarray:
+def _rows_of_data(columns: list[Any], names: list[str] | None, filled: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """All but a header that is repeated, a row of dashes for units, and totals and notes at the foot."""
     is_data = np.ones(filled.shape[1], bool)
     if names:
@@ -170,10 +170,10 @@ def _rows_of_data(columns: list[Any], names: list[str] | None, filled: np.ndarra
     rows = np.flatnonzero(filled.any(axis=0)).tolist()
     if names and rows and all(set(column[rows[0]].as_py()) <= set("-:") for column in columns):
         is_data[rows[0]] = False
-    for row in reversed(rows[1:]):
+    for row, above in itertools.pairwise(reversed(rows)):
         column = columns[filled[:, row].argmax()]
         cell = column[row].as_py()
-        lone = filled[:, row].sum() == 1 and len(columns) > 2 and cells.is_word(cell)
+        lone = filled[:, row].sum() == 1 and len(columns) > 2 and (cells.is_word(cell) or lines[row] > lines[above] + 1)
         if not (lone or _SUMMARY.fullmatch(cells.tidy(cell))) or pc.sum(pc.equal(column, cell)).as_py() > 1:
             break
         is_data[row] = False

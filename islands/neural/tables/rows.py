@@ -20,16 +20,8 @@ SAMPLE = 60  # Lines that the separator is chosen from.
 
 def text_rows(data: bytes, encoding: str | None, separator: str | None) -> tuple[Iterator[Row], str]:
     """The rows, and the separator that split them."""
-    try:
-        text = data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}") from None
-    except UnicodeError:
-        raise InputError(
-            f"it is not {encoding or 'UTF-8'} text: name its encoding, such as --encoding cp1252"
-        ) from None
-    lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
-    head = list(itertools.islice(lines, SAMPLE))
+    lines = _lines(data, encoding)
+    head = [line.removeprefix("\ufeff") for line in itertools.islice(lines, SAMPLE)]
     if any("\0\0\0" in line for line in head):
         raise InputError("it is not a table that can be read: save it as CSV, Parquet or Excel")
     if head and (declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', head[0])):
@@ -38,6 +30,15 @@ def text_rows(data: bytes, encoding: str | None, separator: str | None) -> tuple
         head[at] = line[2:]  # The last comment may be the header.
     separator = separator or _separator([line for line in head if line.strip()])
     return _split(itertools.chain(head, lines), separator, strict=True), separator
+
+
+def _lines(data: bytes, encoding: str | None) -> Iterator[str]:
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data), newline="")
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    except UnicodeError:
+        raise InputError(f"it is not {encoding or 'UTF-8'} text: name its encoding, as in --encoding cp1252") from None
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
