@@ -139,7 +139,7 @@ def test_tiny_and_odd_populations_work_or_are_refused(algorithm, size):
 
 @every_algorithm
 def test_one_variable_and_mixed_spaces_work(algorithm):
-    space = {"n": islands.Integer(3, 10), "rate": islands.Real(1e-4, 1, log=True), "c": islands.Choice("a b c".split())}
+    space = {"n": islands.Integer(3, 10), "rate": islands.Real(1e-4, 1, log=True), "c": islands.Choice(list("abc"))}
     settings = {"algorithm": algorithm, "max_evals": 2000, "seed": 1}
     mixed = islands.minimize(lambda p: p["rate"] - p["n"] + (p["c"] != "b"), space, **settings)
     assert (mixed.x["n"], mixed.x["c"]) == (10, "b")

@@ -1,6 +1,8 @@
 """How the textbook recipes put their operators together, and what they refuse."""
 
+import dataclasses
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,12 @@ import pytest
 import islands
 from islands import GA, HGAPSO, PSO, ClassicalGA, HybridMutationGA
 from islands.algorithms.catalogue import recipe_from
+from islands.algorithms.operators.boundaries import BOUNDARIES
+from islands.algorithms.operators.crossover import CROSSOVERS
+from islands.algorithms.operators.flight import PULLS
+from islands.algorithms.operators.mutation import MUTATIONS
+from islands.algorithms.operators.selection import SELECTIONS
+from islands.algorithms.operators.starts import STARTS
 from islands.algorithms.operators.stops import Stopping, judge
 from islands.algorithms.recipe import Habitat
 
@@ -207,3 +215,14 @@ def test_a_bad_option_is_refused_before_any_evaluation(spec, message):
 def test_a_misspelt_keyword_names_the_nearest():
     with pytest.raises(islands.InputError, match="did you mean 'neighbourhood'"):
         PSO(neighborhood="ring")
+
+
+def test_the_manual_names_every_option_and_operator():
+    page = (Path(__file__).parents[2] / "docs/algorithms.md").read_text(encoding="utf-8")
+    options = [field.name for kind in (GA, PSO, HGAPSO, HybridMutationGA) for field in dataclasses.fields(kind)]
+    operators = [
+        f"{name}({operator.option}={operator.strength:g})" if operator.option else name
+        for name, operator in [*SELECTIONS.items(), *CROSSOVERS.items(), *MUTATIONS.items()]
+        if operator.kernel
+    ]
+    assert [name for name in [*options, *operators, *STARTS, *BOUNDARIES, *PULLS] if f"`{name}`" not in page] == []
