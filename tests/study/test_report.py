@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -75,6 +76,14 @@ def test_a_ragged_study_has_a_report(browser, tmp_path):
     results = Study(problems, settings=SETTINGS | {"max_evals": 100}, variants=variants, seeds=1).run(tmp_path)
     results.report(formats=("ioh",))
     assert "3 of 9 runs failed" in opened(browser, tmp_path).locator(".caution").first.text_content()
+
+
+def test_a_study_of_format_1_opens_and_reports(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "study-1", tmp_path / "study")
+    results = load(folder)
+    assert (len(results.runs), results.n_failures) == (24, 12)
+    assert results.analysis.pairs[0]["better"] == "complete"
+    assert results.findings[1] in results.report().read_text(encoding="utf-8")
 
 
 def test_names_stay_text_in_spreadsheets_and_latex(folder):

@@ -246,6 +246,15 @@ def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, capsys, old,
     assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
+def test_the_manuals_file_is_a_study(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
+    (tmp_path / "s.toml").write_text(page.split("```toml")[1].split("```")[0])
+    (tmp_path / "model.py").write_text("profit = sum")
+    (tmp_path / "iris").write_text("".join(f"{n},{n % 5},{'ab'[n % 2]}\n" for n in range(20)))
+    stated = Study.read(tmp_path / "s.toml")
+    assert len(stated.cases) == 4 and stated.settings[-1].label == "mixed / 3-regular / interval 20"
+
+
 def test_a_runs_folder_is_not_written_over(tmp_path):
     islands.minimize(islands.problems.get("sphere", 2), out=tmp_path, **SMALL)
     with pytest.raises(InputError, match="choose another folder"):
