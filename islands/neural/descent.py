@@ -50,7 +50,9 @@ class Backprop:
         return weights
 
 
-def polish(problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, steps: int = STEPS) -> tuple[np.ndarray, int]:
+def polish(
+    problem: TrainingProblem, weights: np.ndarray, free: np.ndarray, steps: int = STEPS
+) -> tuple[np.ndarray, int]:
     """L-BFGS on the `free` weights, which may leave their bounds. Returns no worse weights, and the gradients taken."""
     weights = weights.astype(float)
     value, slope = problem.gradient(weights)
