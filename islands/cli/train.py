@@ -39,14 +39,16 @@ def run(options: argparse.Namespace) -> int:
     if options.data.lower().endswith(".toml"):
         return _experiment(options, given)
 
+    from islands.display import announcing_compiles
     from islands.neural.network import FILE
     from islands.neural.training import train
 
     file = _model_file(options.data, given)
-    training = train(options.data, say=(lambda line: None) if given.get("progress") is False else tables.say, **given)
-    if given.get("progress") is False:
-        for note in training.facts["notes"]:
-            tables.say(note)
+    quiet = given.get("progress") is False
+    with announcing_compiles(given.get("progress")):
+        training = train(options.data, say=(lambda line: None) if quiet else tables.say, **given)
+    for note in training.facts["notes"] if quiet else ():
+        tables.say(note)
     if file:
         training.network.save(file)
     facts = training.summary() | {"model": str(file or Path(given["out"]) / FILE)}

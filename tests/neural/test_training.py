@@ -157,6 +157,16 @@ def test_a_saved_model_predicts_identically_in_a_fresh_process(rows, save):
     assert list(fresh["probabilities"].values()) == network.answers(load_examples("table.csv").inputs).T.tolist()
 
 
+@pytest.mark.parametrize("name", ["perceptron", "wang-mendel", "matrix"])
+def test_models_of_format_1_still_give_their_stored_answers(name, command):
+    """These files stand for users' saved models. Never make them again."""
+    folder, classifies = FIXTURES / "models-1", name != "matrix"
+    flags = ["--json", *["--probabilities"] * classifies]
+    facts = command("predict", str(folder / f"{name}.json"), str(folder / "plants.csv"), *flags).json
+    answers = facts["probabilities"]["tall"] if classifies else facts["predictions"]
+    assert answers == pytest.approx(json.loads((folder / "answers.json").read_text())[name], abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
