@@ -1,4 +1,4 @@
-"""What the adaptive recipes share: their plan for the budget, and how they take in migrants."""
+"""What the adaptive recipes share: their plan for the budget, their sizes, and how they take in migrants."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,18 +10,23 @@ from islands.errors import check_count
 from islands.jit import kernel
 
 FIRST_HORIZON = 500  # Evaluations a variable that are planned for where the budget is not known.
-MOST_ROTATED = 100  # Variables. Beyond, a full covariance costs more than 10 microseconds an evaluation.
+MOST_ROTATED = 100  # Variables. A full covariance costs their square in each evaluation, and takes as many to learn.
+MOST_GENES = 200_000  # A population that sizes itself holds no more than this.
+SPARE_SIZE = 100  # There is room to grow to this, in case the budget is raised.
 
 
 @dataclass(frozen=True)
 class AdaptiveRecipe(KernelRecipe):
-    """Its members are the first `now.size` rows of the state's arrays."""
+    """Its members are the first `now.size` rows of the state's arrays. `size` is the first of the state's numbers."""
 
     population: int | None = None
 
     def __post_init__(self) -> None:
         if self.population is not None:
             object.__setattr__(self, "population", check_count("population", self.population, 1))
+
+    def memory(self, size: int, dim: int) -> int:
+        return super().memory(max(size, SPARE_SIZE), dim)
 
     def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
         size = state.now.item(0)[0]
@@ -32,7 +37,8 @@ class AdaptiveRecipe(KernelRecipe):
 
     def admission(self, state: Any) -> float:
         """Only news gets in. Copies of one migrant, epoch after epoch, would crowd everyone else out."""
-        return self.members(state)[1].min()
+        costs = self.members(state)[1]
+        return costs[costs.argmin()]
 
 
 def horizon_of(habitat: Habitat) -> int:
@@ -48,6 +54,15 @@ def spend(now: Any, evaluations: int) -> bool:
         return False
     now.horizon = 3 * now.spent
     return True
+
+
+def sizes_of(habitat: Habitat, planned: float = 0) -> tuple[int, int]:
+    """The fewest and the most members. `planned` is what the first horizon calls for, if the size may follow it."""
+    least = max(habitat.size, 4, 0 if habitat.size_is_fixed else len(habitat.x0))
+    if habitat.size_is_fixed or not planned:
+        return least, least
+    wanted = max(planned, SPARE_SIZE) if habitat.budget else np.inf
+    return least, max(least, int(min(wanted, 100 * habitat.dim, MOST_GENES / habitat.dim)))
 
 
 def triangle(habitat: Habitat) -> np.ndarray:

@@ -1,8 +1,7 @@
-"""A quasi-Newton descent that asks in batches: probes on both sides along each direction, then a line search.
+"""A quasi-Newton descent that asks in batches: a probe along each direction, then a line search.
 
-The directions are a factor of the BFGS inverse Hessian, updated in product form (Brodlie, Gourlay and Greenstadt,
-1973) and rescaled to the curvature that the probes show. Along them the problem looks like a sphere, so differences
-stay accurate however badly it is conditioned, and nothing depends on the units of the genes or of the cost.
+The directions are a factor of the BFGS inverse Hessian, updated in product form. Along them the problem looks like a
+sphere, so differences stay accurate however badly it is conditioned, and nothing depends on units.
 """
 
 import math
@@ -11,26 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.algorithms.adaptive import linear
-from islands.algorithms.adaptive.tune import tuned
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.state import numbers
 from islands.jit import kernel
 from islands.problem.cost import INFEASIBLE
 
 MOST_VARIABLES = 1000  # The directions take 8 MB here.
-STRIDES = (1 / 3, 1.0, 3.0)
-ROUNDS = 4
+STRIDES = (1 / 3, 1.0, 3.0)  # One round of the line search. The next goes on from either end.
+MOST_ROUNDS = 4
+MOST_FAILURES = 3  # Line searches in a row that gain nothing.
+MOST_CLIPPED = 10  # Moves that a bound may cut short before the descent starts afresh.
 
 
 class Descent(NamedTuple):
     directions: np.ndarray  # A row a real gene.
     reals: np.ndarray
-    points: np.ndarray  # The rows named below.
-    slopes: np.ndarray  # Likewise, with a column a direction.
-    answers: np.ndarray  # The costs of the probes, or of the line search.
-    line: np.ndarray
-    now: np.ndarray
-    tune: np.ndarray
+    points: np.ndarray  # This, `slopes` and `line` have the rows named below.
+    slopes: np.ndarray  # A column a direction.
+    line: np.ndarray  # A column a stride that has been tried, shortest first.
+    answers: np.ndarray  # The costs of this stage's points.
+    now: np.ndarray  # `reach` scales the strides, and is 0 while probing. `sides` is the probes a direction.
 
 
 HERE, WAY, LOW, HIGH = range(4)
@@ -42,40 +41,20 @@ def blank(habitat: Habitat) -> Descent:
     reals = np.flatnonzero(~habitat.discrete & (habitat.dim <= MOST_VARIABLES))
     n, points = len(reals), np.array([habitat.low, habitat.low, habitat.low, habitat.high])
     now = numbers(
-        cost=0.0,
-        probe=0.0,
-        stride=0.0,
-        gain=0.0,
-        told=0,
-        reach=0.0,
-        tried=0,
-        best=0.0,
-        sides=2,
-        failures=0,
-        age=0,
-        pressed=0,
+        best=0.0, gain=0.0, probe=0.0, reach=0.0, stride=0.0, sides=2, told=0, tried=0, failures=0, age=0, clipped=0
     )
-    answers = np.zeros(2 * n + len(STRIDES))
-    return Descent(
-        np.zeros((n, habitat.dim)),
-        reals,
-        points,
-        np.zeros((3, n)),
-        answers,
-        np.zeros((2, 1 + ROUNDS * len(STRIDES))),
-        now,
-        tuned(),
-    )
+    line, answers = np.zeros((2, 1 + MOST_ROUNDS * len(STRIDES))), np.zeros(2 * n + len(STRIDES))
+    return Descent(np.zeros((n, habitat.dim)), reals, points, np.zeros((3, n)), line, answers, now)
 
 
 @kernel(allocates=False)
 def _forget(descent: Descent, probe: float) -> None:
     """Go back to the axes, with probes that are `probe` of the genes' ranges long."""
     now, points = descent.now[0], descent.points
-    for k, gene in enumerate(descent.reals):
+    for k in range(len(descent.reals)):
         for j in range(points.shape[1]):
-            descent.directions[k, j] = points[HIGH, j] - points[LOW, j] if j == gene else 0.0
-    now.probe, now.stride, now.sides, now.age, now.pressed = probe, 0.0, 2, 0, 0
+            descent.directions[k, j] = points[HIGH, j] - points[LOW, j] if j == descent.reals[k] else 0.0
+    now.probe, now.stride, now.sides, now.age, now.clipped = probe, 0.0, 2, 0, 0
 
 
 @kernel(allocates=False)
@@ -87,6 +66,13 @@ def begin(descent: Descent, point: np.ndarray, cost: float, probe: float) -> Non
 
 
 @kernel(allocates=False)
+def is_over(descent: Descent, record: float) -> bool:
+    """Whether it has converged, or gains too little to catch up with the best known cost."""
+    now = descent.now[0]
+    return now.failures >= MOST_FAILURES or 0 < 30 * now.gain < now.best - record
+
+
+@kernel(allocates=False)
 def wanted(descent: Descent) -> int:
     """How many more points this stage needs."""
     now = descent.now[0]
@@ -94,9 +80,10 @@ def wanted(descent: Descent) -> int:
 
 
 @kernel(allocates=False)
-def place(descent: Descent, index: int, point: np.ndarray) -> None:
-    """Write this stage's point number `index`, which may lie out of bounds."""
+def place(descent: Descent, ahead: int, point: np.ndarray) -> None:
+    """Write one of those points, which may lie out of bounds. After the probes comes the point between them."""
     now, n = descent.now[0], len(descent.reals)
+    index = now.told + ahead
     linear.copy(descent.points[HERE], point)
     if now.reach:
         linear.add(point, now.reach * STRIDES[index], descent.points[WAY], len(point))
@@ -105,49 +92,49 @@ def place(descent: Descent, index: int, point: np.ndarray) -> None:
 
 
 @kernel(allocates=False)
-def _measure(descent: Descent) -> None:
-    """Turn the probes' costs into a gradient, and stretch each direction until its curvature is 1."""
-    now, n, t = descent.now[0], len(descent.reals), descent.tune[0]
-    g, earlier, move, h = descent.slopes[GRADIENT], descent.slopes[EARLIER], descent.slopes[MOVE], now.probe
+def _stretch(descent: Descent, k: int, factor: float) -> None:
+    """Lengthen a direction, and restate in its terms all that is measured along it."""
+    linear.scale(descent.directions[k], factor, descent.points.shape[1])
+    descent.slopes[GRADIENT, k] *= factor
+    descent.slopes[EARLIER, k] *= factor
+    descent.slopes[MOVE, k] /= factor or 1.0
+
+
+@kernel(allocates=False)
+def _measure(descent: Descent, cost: float) -> None:
+    """Turn the probes' costs into a gradient. Two sides also show the curvature, which is brought towards 1."""
+    now, n, g = descent.now[0], len(descent.reals), descent.slopes[GRADIENT]
+    h = now.probe
     for k in range(n):
-        ahead = descent.answers[k] - now.cost
-        behind = descent.answers[n + k] - now.cost if now.sides == 2 else h * h - ahead
-        bend, stretch, g[k] = abs(ahead + behind), 1.0, (ahead - behind) / (2 * h)
-        if not abs(ahead) + abs(behind) < (INFEASIBLE / 2 if now.cost < INFEASIBLE else math.inf):
-            stretch, g[k] = 0.5 if now.age else 0.0, 0.0
+        descent.slopes[MOVE, k] = -now.stride * descent.slopes[EARLIER, k] if now.stride else 0.0
+        ahead = descent.answers[k] - cost
+        behind = descent.answers[n + k] - cost if now.sides == 2 else h * h - ahead
+        bend, factor, g[k] = abs(ahead + behind), 1.0, (ahead - behind) / (2 * h)
+        if not abs(ahead) + abs(behind) < (INFEASIBLE / 2 if cost < INFEASIBLE else math.inf):
+            factor, g[k] = 0.5 if now.age else 0.0, 0.0  # A probe failed, or broke a constraint.
         elif not now.age:
             gene = descent.reals[k]
             held = descent.points[HERE, gene] == descent.points[LOW if g[k] > 0 else HIGH, gene]
             bend = max(bend, 0.02 * abs(ahead - behind))
-            stretch = h / math.sqrt(bend) if bend and not held else 0.0
-        elif now.sides == 2 and bend > 1e-14 * abs(now.cost):
-            stretch = linear.clip(h / math.sqrt(bend), 1 / t.lim, t.lim)
-        linear.scale(descent.directions[k], stretch, descent.points.shape[1])
-        g[k] *= stretch
-        move[k] = -now.stride * earlier[k] / stretch if now.stride else 0.0
-        earlier[k] *= stretch
+            factor = h / math.sqrt(bend) if bend and not held else 0.0
+        elif now.sides == 2 and bend > 1e-14 * abs(cost):
+            factor = linear.clip(h / math.sqrt(bend), 1 / 1.5, 1.5)
+        _stretch(descent, k, factor)
 
 
 @kernel(allocates=False)
 def _aim(descent: Descent) -> None:
-    """Learn from how the last move changed the gradient, and point the way."""
-    now, directions, way = descent.now[0], descent.directions, descent.points[WAY]
-    g, earlier, s, (n, dim) = descent.slopes[GRADIENT], descent.slopes[EARLIER], descent.slopes[MOVE], directions.shape
+    """Learn from how the last move, s, changed the gradient, by y, and point the way."""
+    directions, way, (n, dim) = descent.directions, descent.points[WAY], descent.directions.shape
+    g, earlier, s = descent.slopes[GRADIENT], descent.slopes[EARLIER], descent.slopes[MOVE]
     ss, sg = linear.dot(s, s, n), linear.dot(s, g, n)
     sy = sg - linear.dot(s, earlier, n)
     if sy > 1e-12 * ss > 0:
-        t = descent.tune[0]
-        grow = math.pow(ss / sy, t.starts) if ss > t.line * sy else 1.0
-        if now.age == 1:
-            grow *= t.over
-        if grow != 1:
-            for k in range(n):
-                linear.scale(directions[k], grow, dim)
-                g[k], earlier[k], s[k] = g[k] * grow, earlier[k] * grow, s[k] / grow
-            ss /= grow * grow
+        factor = math.sqrt(max(ss / sy, 1.0))  # BFGS soon shortens directions that are too long, but not the reverse.
         for k in range(n):
-            u = s[k] / (math.sqrt(ss) * math.sqrt(sy)) - (g[k] - earlier[k]) / sy
-            linear.add(directions[k], u * now.stride, way, dim)
+            _stretch(descent, k, factor)
+            u = s[k] * factor / (math.sqrt(ss) * math.sqrt(sy)) - (g[k] - earlier[k]) / sy
+            linear.add(directions[k], u * descent.now[0].stride, way, dim)
             g[k] += u * sg
     for j in range(dim):
         way[j] = 0.0
@@ -161,21 +148,20 @@ def _vertex(strides: np.ndarray, costs: np.ndarray, best: int) -> float:
     """The lowest point of the parabola through the best stride and its neighbours."""
     before, after = strides[best] - strides[best - 1], strides[best + 1] - strides[best]
     fall, rise = (costs[best - 1] - costs[best]) / before, (costs[best + 1] - costs[best]) / after
-    if not (0 < fall + rise < math.inf and costs[best + 1] < max(INFEASIBLE, 1e9 * costs[best])):
+    if not 0 < fall + rise < math.inf or costs[best] < INFEASIBLE <= costs[best + 1]:
         return strides[best]
     return strides[best] + 0.5 * (fall * after - rise * before) / (fall + rise)
 
 
 @kernel(allocates=False)
 def _step(descent: Descent, best: int) -> None:
-    """Move to the bottom of the line, and choose the next probes."""
-    now, points, g, t = descent.now[0], descent.points, descent.slopes[EARLIER], descent.tune[0]
+    """Move to the bottom of the line, and choose the next probes: on both sides after trouble."""
+    now, points, g = descent.now[0], descent.points, descent.slopes[EARLIER]
     strides, costs = descent.line[STRIDE], descent.line[COST]
     gain, length, clipped, span = now.best - costs[best], math.sqrt(linear.dot(g, g, len(g))), False, 0.0
     now.failures = 0 if gain > 1e-14 * abs(now.best) else now.failures + 1
-    now.stride, now.age = strides[best], now.age + 1
-    if 0 < best < now.tried - 1 and t.c:
-        now.stride = _vertex(strides, costs, best)
+    now.stride = _vertex(strides, costs, best) if 0 < best < now.tried - 1 else strides[best]
+    now.age, now.reach = now.age + 1, 0.0
     if gain > 0:
         now.best, now.gain = costs[best], max(gain, 0.5 * now.gain)
         length *= min(math.sqrt(now.stride), 1.0)
@@ -185,32 +171,20 @@ def _step(descent: Descent, best: int) -> None:
         clipped |= points[HERE, j] != free
         span = max(span, abs(points[WAY, j]) / (points[HIGH, j] - points[LOW, j]))
     if clipped:
-        now.stride, now.pressed = 0.0, now.pressed + 1
-    now.sides = 2 if now.failures or clipped or now.age < t.d or now.age % t.every == 0 else 1
-    now.probe = (t.kappa if now.sides == 2 else t.fine) * length * math.pow(0.1, now.failures * 1.0)
-    now.probe = max(now.probe, math.sqrt(1e-13 * abs(now.best)))
+        now.stride, now.clipped = 0.0, now.clipped + 1
+    now.sides = 2 if now.failures or clipped else 1
+    rounding = math.sqrt(1e-13 * abs(now.best))
+    now.probe = max(rounding, length * (1e-3 if now.sides == 2 else 1e-4) * math.pow(0.1, float(now.failures)))
     if not 0 < length < math.inf:
-        now.failures = 1000
-    elif now.pressed >= t.press:  # Only along the axes can it tell which genes the bounds hold.
+        now.failures = MOST_FAILURES
+    elif now.clipped >= MOST_CLIPPED:  # Only along the axes can it tell which genes the bounds hold.
         _forget(descent, min(0.1 * span, 0.01))
 
 
 @kernel(allocates=False)
-def hear(descent: Descent, costs: np.ndarray, n: int) -> None:
-    """Take in the costs of this stage's next `n` points, and go on to the next stage after the last."""
+def _search(descent: Descent) -> None:
+    """Enter a round of the line search. Ask for another unless the lowest cost lies between two others."""
     now, line = descent.now[0], descent.line
-    for i in range(n):
-        descent.answers[now.told + i] = costs[i]
-    now.told += n
-    if wanted(descent):
-        return
-    now.told = 0
-    if not now.reach:
-        now.cost = descent.answers[now.sides * len(descent.reals)]
-        _measure(descent)
-        _aim(descent)
-        line[STRIDE, 0], line[COST, 0], now.tried, now.reach = 0.0, now.cost, 1, 1.0
-        return
     for index in range(len(STRIDES)):
         at, stride = now.tried, now.reach * STRIDES[index]
         while line[STRIDE, at - 1] > stride:
@@ -218,8 +192,25 @@ def hear(descent: Descent, costs: np.ndarray, n: int) -> None:
             at -= 1
         line[STRIDE, at], line[COST, at], now.tried = stride, descent.answers[index], now.tried + 1
     best = linear.lowest(line[COST], now.tried)
-    if now.tried < line.shape[1] and best in (0, now.tried - 1):
-        now.reach *= 27.0 if best else 1 / 27
-    else:
+    if 0 < best < now.tried - 1 or now.tried == line.shape[1]:
         _step(descent, best)
-        now.reach = 0.0
+    else:
+        now.reach *= 27.0 if best else 1 / 27
+
+
+@kernel(allocates=False)
+def hear(descent: Descent, costs: np.ndarray) -> None:
+    """Take in the costs of this stage's next points, and go on to the next stage after the last."""
+    now = descent.now[0]
+    linear.copy(costs, descent.answers[now.told :])
+    now.told += len(costs)
+    if wanted(descent):
+        return
+    now.told = 0
+    if now.reach:
+        _search(descent)
+    else:
+        cost = descent.line[COST, 0] = descent.answers[now.sides * len(descent.reals)]
+        _measure(descent, cost)
+        _aim(descent)
+        now.tried, now.reach = 1, 1.0

@@ -11,12 +11,14 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.adaptive import linear
-from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, spend, triangle
-from islands.algorithms.adaptive.tune import T, tuned
+from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, sizes_of, spend, triangle
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.state import numbers
 from islands.jit import kernel
+from islands.problem.cost import HUGE
 
+BREADTH = 0.45  # A new population's size, over the square root of the evaluations that are left.
+SHIELDED = 0.8  # The share of its course in which it admits no migrant.
 MEMORY = 5  # Generations whose successful rates are remembered.
 STEP, RATE, TURNED = range(3)  # What a child was made with: its step, its crossover rate, and whether on learnt axes.
 
@@ -37,7 +39,6 @@ class Population(NamedTuple):
     discrete: np.ndarray
     stream: np.ndarray
     now: np.ndarray
-    tune: np.ndarray
 
 
 @kernel(allocates=False)
@@ -45,7 +46,7 @@ def _restart(ga: Population) -> int:
     """A new population, as large as the budget that is left can bring to an end."""
     now = ga.now[0]
     now.began, now.archived, now.generation, now.idle, now.turning = now.spent, 0, 0, 0, 0.5
-    now.first = max(now.least, min(int(ga.tune[0].ga_n * math.sqrt(now.horizon - now.spent)), len(ga.costs)))
+    now.first = max(now.least, min(int(BREADTH * math.sqrt(now.horizon - now.spent)), len(ga.costs)))
     for kind in range(2):
         for k in range(MEMORY):
             ga.memory[kind, k, STEP], ga.memory[kind, k, RATE] = 0.5, 0.5 + 0.3 * kind
@@ -59,7 +60,7 @@ def _learn_axes(ga: Population) -> bool:
     n, (dim, columns) = ga.now[0].size, ga.covariance.shape
     if columns == 1:
         return False
-    rate = 1.0 if ga.now[0].generation == 1 else min(0.5, n / (dim * dim + 0.0))
+    rate = 1.0 if ga.now[0].generation == 1 else min(0.5, n / (dim * dim))
     for j in range(dim):
         mean, unit = 0.0, math.sqrt(rate / n) / (ga.high[j] - ga.low[j])
         for i in range(n):
@@ -140,13 +141,11 @@ def _adapt(ga: Population, costs: np.ndarray) -> None:
             if ga.traits[i, TURNED] == kind:
                 tried += 1
                 if costs[i] < ga.costs[i]:
-                    weight = 1.0
-                    if ga.tune[0].b and ga.costs[i] < 1e200:
-                        weight = ga.costs[i] - costs[i]
+                    weight = min(ga.costs[i] - costs[i], HUGE)
                     wins, total, rates = wins + 1, total + weight, rates + weight * ga.traits[i, RATE]
                     steps += weight * ga.traits[i, STEP]
                     step_squares += weight * ga.traits[i, STEP] ** 2
-        if wins:
+        if steps:
             recalled = ga.memory[kind, now.generation % MEMORY]
             recalled[STEP], recalled[RATE] = step_squares / steps, rates / total
         success = wins / max(tried, 1.0)
@@ -162,9 +161,7 @@ def _shrink(ga: Population) -> None:
     now = ga.now[0]
     left = (now.horizon - now.spent) / (now.horizon - now.began)
     while now.size > now.least + (now.first - now.least) * left + 0.5:
-        worst = 0
-        for i in range(now.size):
-            worst = i if ga.costs[i] > ga.costs[worst] else worst
+        worst = linear.highest(ga.costs, now.size)
         now.size -= 1
         linear.copy(ga.positions[now.size], ga.positions[worst])
         ga.costs[worst] = ga.costs[now.size]
@@ -204,34 +201,33 @@ class AdaptiveGA(AdaptiveRecipe):
         return 6
 
     def start(self, habitat: Habitat) -> Population:
-        dim, least = habitat.dim, max(habitat.size, 4)
-        capacity = max(least, 0 if habitat.size_is_fixed else min(30 * dim, 200_000 // dim))
+        horizon = horizon_of(habitat)
+        least, most = sizes_of(habitat, BREADTH * math.sqrt(horizon))
         now = numbers(
-            size=least, least=least, first=least, spent=0, began=0, horizon=horizon_of(habitat), over=True,
+            size=least, least=least, first=least, spent=0, began=0, horizon=horizon, over=True,
             generation=0, idle=0, archived=0, turning=0.5,
         )  # fmt: skip
-        points = np.tile(habitat.low, (capacity, 1))
+        positions = np.tile(habitat.low, (most, 1))
         return Population(
-            points,
-            points.copy(),
-            np.full(capacity, np.inf),
-            points.copy(),
-            np.zeros((capacity, 3)),
-            np.zeros((2, MEMORY, 2)),
-            triangle(habitat),
-            triangle(habitat),
-            np.zeros((dim, capacity)),
-            np.zeros(capacity, dtype=np.int64),
-            habitat.low,
-            habitat.high,
-            habitat.discrete,
-            random.start(habitat.seed),
-            now,
-            tuned(),
+            candidates=positions.copy(),
+            positions=positions,
+            costs=np.full(most, np.inf),
+            archive=positions.copy(),
+            traits=np.zeros((most, 3)),
+            memory=np.zeros((2, MEMORY, 2)),
+            covariance=triangle(habitat),
+            factor=triangle(habitat),
+            block=np.zeros((habitat.dim, most)),
+            order=np.zeros(most, dtype=np.int64),
+            low=habitat.low,
+            high=habitat.high,
+            discrete=habitat.discrete,
+            stream=random.start(habitat.seed),
+            now=now,
         )
 
     def admission(self, state: Population) -> float:
         """Migrants are kept out until late in its course, so that it can find what the others missed."""
         now = state.now[0]
-        young = now["spent"] - now["began"] < T["shield"] * (now["horizon"] - now["began"])
+        young = now["spent"] - now["began"] < SHIELDED * (now["horizon"] - now["began"])
         return -np.inf if young else super().admission(state)

@@ -35,6 +35,15 @@ def lowest(costs: np.ndarray, n: int) -> int:
     return best
 
 
+@kernel(allocates=False)
+def highest(costs: np.ndarray, n: int) -> int:
+    worst = 0
+    for i in range(n):
+        if costs[i] > costs[worst]:
+            worst = i
+    return worst
+
+
 @kernel(allocates=False, inline=True)
 def clip(gene: float, low: float, high: float) -> float:
     """NaN goes to `low`, so that no overflow in a model can reach the objective."""

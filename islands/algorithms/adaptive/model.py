@@ -64,7 +64,7 @@ def draw(model: Model, stream: np.ndarray, n: int) -> None:
 
 
 @kernel(allocates=False)
-def learn(model: Model, order: np.ndarray, n: int, boost: float) -> bool:
+def learn(model: Model, order: np.ndarray, n: int) -> bool:
     """Move towards the better of the `n` first `steps`, which `order` ranks. False if the covariance breaks down."""
     now, vectors, y, z, w = model.now[0], model.vectors, model.steps, model.spare, model.weights
     dim, mu = len(y), n // 2
@@ -76,7 +76,7 @@ def learn(model: Model, order: np.ndarray, n: int, boost: float) -> bool:
         else:
             bad, bad_squares = bad - w[i], bad_squares + w[i] * w[i]
     mu_eff = good * good / good_squares
-    haste = boost if model.factor.shape[1] == dim else (dim + 2) / 3  # A diagonal is learnt sooner (Ros and Hansen).
+    haste = 1.0 if model.factor.shape[1] == dim else (dim + 2) / 3  # A diagonal is learnt sooner (Ros and Hansen).
     c_1 = min(0.5, haste * 2 / ((dim + 1.3) ** 2 + mu_eff))
     c_mu = min(0.95 - c_1, haste * 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((dim + 2) ** 2 + mu_eff))
     c_c, c_s = (4 + mu_eff / dim) / (dim + 4 + 2 * mu_eff / dim), (mu_eff + 2) / (dim + mu_eff + 3)
