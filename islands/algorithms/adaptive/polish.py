@@ -9,7 +9,7 @@ import numpy as np
 from islands.algorithms import stream as random
 from islands.algorithms.adaptive import descent as descents
 from islands.algorithms.adaptive import linear
-from islands.algorithms.adaptive.base import AdaptiveRecipe, sizes_of
+from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, sizes_of
 from islands.algorithms.adaptive.descent import Descent
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.state import numbers
@@ -18,8 +18,9 @@ from islands.jit import kernel
 SAMPLE, DESCEND, SCAN = range(3)
 GOLDEN = (math.sqrt(5) - 1) / 2
 SCAN_RANGE = 200.0  # From a gene's longest step, its whole range, to its shortest.
-TURN = 30  # Fruitless steps a gene that end a scan's turn,
-DRY = 400  # and that, in a row, cut its turns down to one batch.
+LEAP = 0.02  # A step of this much of the range that helps has found what a descent would not, and earns more time.
+TURN = 25  # Steps a gene in a scan's turn.
+DRY = 400  # After this many a gene with no leap, a turn is one batch.
 LARGEST_BATCH = 256
 
 
@@ -73,19 +74,18 @@ def _ask(shop: Workshop) -> int:
 
 
 @kernel(allocates=False)
-def _scan(shop: Workshop, costs: np.ndarray, before: float) -> bool:
-    """Merge the changes that beat `before`: where genes act apart, their gains add up. True if the turn is over."""
+def _scan(shop: Workshop, costs: np.ndarray) -> bool:
+    """Merge the changes that helped: where genes act apart, their gains add up. True if the turn is over."""
     now, dim = shop.now[0], len(shop.low)
-    linear.copy(shop.positions[linear.lowest(shop.costs, now.size)], shop.merged)
-    now.changes = 0
+    best = linear.lowest(costs, len(costs))
+    linear.copy(shop.candidates[best] if costs[best] < shop.costs[now.base] else shop.positions[now.base], shop.merged)
+    now.changes, now.turn, now.fruitless = 0, now.turn - len(costs), now.fruitless + len(costs)
     for i in range(now.lead, len(costs)):
-        if costs[i] < before:
+        if costs[i] < shop.costs[now.base]:
             j = (now.gene + i - now.lead) % dim
             shop.merged[j], now.changes = shop.candidates[i, j], now.changes + 1
-    if now.changes:
-        now.turn, now.fruitless = min(now.turn + 5 * dim, TURN * dim), 0
-    else:
-        now.turn, now.fruitless = now.turn - len(costs), now.fruitless + len(costs)
+            if abs(shop.merged[j] - shop.positions[now.base, j]) > LEAP * (shop.high[j] - shop.low[j]):
+                now.turn, now.fruitless = min(now.turn + now.allowance, 3 * now.allowance), 0
     return now.turn <= 0
 
 
@@ -100,12 +100,13 @@ def _move_on(shop: Workshop) -> None:
         now.task, now.scanned = SAMPLE, False
     else:
         now.task, now.slot, now.scanned, now.changes = SCAN, holder, True, 0
-        now.turn = TURN * dim if now.fruitless < DRY * dim else 1
+        now.turn = now.allowance if now.fruitless < DRY * dim else 1
 
 
 @kernel(allocates=False)
 def _tell(shop: Workshop, costs: np.ndarray) -> None:
-    now, before, best = shop.now[0], shop.costs[shop.now[0].base], linear.lowest(costs, len(costs))
+    now, best = shop.now[0], linear.lowest(costs, len(costs))
+    over = now.task == SCAN and _scan(shop, costs)
     if now.task == SAMPLE:
         now.slot = linear.highest(shop.costs, now.size)
     if now.task == SAMPLE or costs[best] <= shop.costs[now.slot]:
@@ -116,9 +117,7 @@ def _tell(shop: Workshop, costs: np.ndarray) -> None:
         descents.begin(shop.descent, shop.candidates[best], costs[best], 0.1)
         over = not len(shop.descent.reals) or costs[best] == math.inf
     else:
-        if now.task == SCAN:
-            over = _scan(shop, costs, before)
-        else:
+        if now.task == DESCEND:
             descents.hear(shop.descent, costs[: now.lead])
             record = shop.costs[linear.lowest(shop.costs, now.size)]
             over = descents.is_over(shop.descent, record)
@@ -148,7 +147,7 @@ class Polish(AdaptiveRecipe):
         dim, (size, _), fixed = habitat.dim, sizes_of(habitat), habitat.size_is_fixed
         now = numbers(
             size=size, least=size if fixed else 1, task=SAMPLE, slot=0, base=0, lead=0, gene=0, changes=0,
-            fruitless=0, turn=0, scanned=False, since=0.0, polished=math.inf,
+            fruitless=0, turn=0, allowance=min(TURN * dim, horizon_of(habitat) // 10), scanned=False, since=0.0, polished=math.inf,
         )  # fmt: skip
         return Workshop(
             candidates=np.zeros((size if fixed else max(size, min(2 * dim + 1, LARGEST_BATCH)), dim)),

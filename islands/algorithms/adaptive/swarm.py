@@ -182,7 +182,7 @@ class AdaptivePSO(AdaptiveRecipe):
         """
         size = len(self.members(state)[1])
         values, violations = values[:size], violations[:size]
-        if np.count_nonzero(violations) > 0.75 * size:
+        if np.count_nonzero(violations) > 0.9 * size:
             with np.errstate(all="ignore"):
                 merits = (values - values[0]) / values.std() + VIOLATION_WEIGHT * violations / violations.std()
             if np.isfinite(merits).all():
