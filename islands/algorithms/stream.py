@@ -44,9 +44,16 @@ def fraction(word: Any) -> float:
 
 
 @kernel(allocates=False, inline=True)
+def whole_halves(word: Any) -> tuple[float, float]:
+    """A word as two whole numbers below 2^32, for a loop that scales them anyway."""
+    return float(np.int64(word >> np.uint64(32))), float(np.int64(word & np.uint64(0xFFFFFFFF)))
+
+
+@kernel(allocates=False, inline=True)
 def halves(word: Any) -> tuple[float, float]:
     """A word as two uniform numbers in [0, 1), of 32 bits each."""
-    return float(np.int64(word >> np.uint64(32))) * 2.0**-32, float(np.int64(word & np.uint64(0xFFFFFFFF))) * 2.0**-32
+    upper, lower = whole_halves(word)
+    return upper * 2.0**-32, lower * 2.0**-32
 
 
 @kernel(allocates=False, inline=True)

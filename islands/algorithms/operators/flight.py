@@ -40,7 +40,7 @@ class Weights(NamedTuple):
 class Flight(NamedTuple):
     velocities: np.ndarray
     guides: np.ndarray  # Room for a block of particles: their leaders' bests or, fully informed, their pulls.
-    low: np.ndarray  # The bounds, once for each particle of a block.
+    low: np.ndarray  # The bounds of a block's genes, or just one pair if all are alike, which spares the memory bus.
     high: np.ndarray
     neighbours: Neighbours
     weights: Weights
@@ -66,26 +66,31 @@ def _flier(bound: Any, informed: bool, limited: bool) -> Any:
         (n, dim), neighbours, guides = places.shape, flight.neighbours, flight.guides
         first_w, last_w, generations, c1, c2, limit = flight.weights
         w = first_w + (last_w - first_w) * min(generation / generations, 1.0)
-        x, v, p, g = places.flat, flight.velocities.flat, bests.flat, guides.flat
+        in_place = follows and len(guides) == 1  # A long row reads its leader's best where it lies.
+        x, v, p, g = places.flat, flight.velocities.flat, bests.flat, (bests if in_place else guides).flat
+        same_bounds = flight.low[0], flight.high[0]
         if follows:
             elect(costs, neighbours)
         for first in range(0, n, len(guides)):
             rows = min(len(guides), n - first)
-            for row in range(rows):
+            for row in range(0 if in_place else rows):
                 i = first + row
                 if informed:
                     heard = neighbours.sources[neighbours.starts[i] : neighbours.starts[i + 1]]
                     _inform(places[i], bests, heard, guides[row], stream)
                 else:
                     copy_row(guides, row, bests, neighbours.leaders[np.uint64(i)])
+            guide = np.int64(neighbours.leaders[first]) * dim if in_place else 0
             base, spare = random.reserve(stream, rows * dim), random.reserve(stream, rows * dim)
             for k in range(rows * dim):
-                at, low, high = first * dim + k, flight.low[k], flight.high[k]
+                at = first * dim + k
+                low, high = (flight.low[k], flight.high[k]) if len(flight.low) > 1 else same_bounds
                 if informed:
                     speed = w * v[at] + (c1 + c2) * g[k]
                 else:
-                    r1, r2 = random.halves(random.word_at(base, k))
-                    speed = w * v[at] + c1 * r1 * (p[at] - x[at]) + c2 * r2 * (g[k] - x[at])
+                    r1, r2 = random.whole_halves(random.word_at(base, 0))
+                    speed = w * v[at] + c1 / 2**32 * r1 * (p[at] - x[at]) + c2 / 2**32 * r2 * (g[guide + k] - x[at])
+                    base += random.GAMMA
                 if limited:
                     speed = clip(speed, limit * (low - high), limit * (high - low))
                 x[at], v[at] = bound(x[at] + speed, speed, low, high, random.fraction(random.word_at(spare, k)))
@@ -146,7 +151,8 @@ class Flying:
     def flight(self, habitat: Habitat, places: np.ndarray, neighbours: Neighbours) -> Flight:
         """A particle's first velocity would take it half way to a random point."""
         rows = min(BLOCK // habitat.dim // 8 * 8 or 1, len(places))
-        low, high = (aligned(np.tile(bound, rows)) for bound in (habitat.low, habitat.high))
+        alike = np.ptp(habitat.low) == np.ptp(habitat.high) == 0
+        low, high = (aligned(bound[:1] if alike else np.tile(bound, rows)) for bound in (habitat.low, habitat.high))
         velocities = spread("uniform", habitat, "velocities")
         velocities -= places
         velocities /= 2
