@@ -65,6 +65,15 @@ def test_each_block_of_a_large_swarm_follows_its_own_leaders(size, dim):
     assert len(np.unique(shares)) == shares.size
 
 
+@pytest.mark.parametrize(("size", "dim"), [(101, 10), (3, 600)])
+def test_each_gene_of_a_large_swarm_stops_at_its_own_bound(size, dim):
+    high = np.arange(1.0, dim + 1)
+    swarm = PSO().start(habitat(size, dim, 0.0, high))
+    PSO().tell(swarm, swarm.candidates, np.zeros(size))
+    swarm.flight.velocities[:] = 1e9
+    assert (PSO().ask(swarm) == high).all()
+
+
 @pytest.mark.parametrize(
     ("neighbourhood", "include_self", "leaders"),
     [
