@@ -16,7 +16,7 @@ CACHE = Path(__file__).parent.parent / ".cache" / "quality"
 REPORT_INSTANCES = range(6, 11)
 
 
-def bbob(dim: int, evals_a_variable: int, instances: Iterable[int] = REPORT_INSTANCES, integers: int = 0) -> list[Task]:
+def bbob(dim: int, evals_a_variable: int, instances: Iterable[int], integers: int = 0) -> list[Task]:
     return [Task(f, instance, dim, evals_a_variable * dim, integers) for f in range(1, 25) for instance in instances]
 
 

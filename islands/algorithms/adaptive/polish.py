@@ -145,9 +145,10 @@ class Polish(AdaptiveRecipe):
 
     def start(self, habitat: Habitat) -> Workshop:
         dim, (size, _), fixed = habitat.dim, sizes_of(habitat), habitat.size_is_fixed
+        allowance = min(TURN * dim, horizon_of(habitat) // 10)
         now = numbers(
             size=size, least=size if fixed else 1, task=SAMPLE, slot=0, base=0, lead=0, gene=0, changes=0,
-            fruitless=0, turn=0, allowance=min(TURN * dim, horizon_of(habitat) // 10), scanned=False, since=0.0, polished=math.inf,
+            fruitless=0, turn=0, allowance=allowance, scanned=False, since=0.0, polished=math.inf,
         )  # fmt: skip
         return Workshop(
             candidates=np.zeros((size if fixed else max(size, min(2 * dim + 1, LARGEST_BATCH)), dim)),

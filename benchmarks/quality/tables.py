@@ -1,0 +1,107 @@
+"""The quality benchmark's measurements. Each prints one or two Markdown tables."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import islands
+from benchmarks.quality.designs import DESIGNS
+from benchmarks.quality.peers import PEERS
+from benchmarks.quality.plot import draw
+from benchmarks.quality.runs import bbob, gaps
+from benchmarks.quality.trial import TARGETS, Task, share
+from benchmarks.speed.race import table
+
+DEFAULT = {"algorithm": "hgapso"}
+OURS = {f'"{name}"': {"algorithm": name} for name in ("hgapso", "portfolio", "ga", "pso")}
+SIZES = [(10, 100), (10, 1000), (10, 10_000), (20, 10_000)]  # Variables, and evaluations a variable.
+GROUPS = {
+    "Separable (f1-5)": slice(0, 5),
+    "Moderate (f6-9)": slice(5, 9),
+    "Ill-conditioned (f10-14)": slice(9, 14),
+    "Multimodal (f15-19)": slice(14, 19),
+    "Weak structure (f20-24)": slice(19, 24),
+}
+ABLATIONS = {
+    "No coordinator (`exchange=False`)": DEFAULT | {"exchange": False},
+    'No migration (`topology="isolated"`)': DEFAULT | {"topology": "isolated"},
+    "Neither": DEFAULT | {"exchange": False, "topology": "isolated"},
+    **{
+        f"One `{name}`": {"algorithm": name, "n_islands": 1}
+        for name in ("AdaptivePSO", "AdaptiveGA", "Polish", "CMAES")
+    },
+}
+
+
+def _shares(optimiser: str | dict[str, Any], size: tuple[int, int], instances: range) -> np.ndarray:
+    """A row a function, and a column an instance."""
+    return share(gaps(bbob(*size, instances), optimiser)).reshape(24, -1)
+
+
+def _headings(sizes: Iterable[tuple[int, int]]) -> list[str]:
+    return [f"{dim}-D, {evals:,} x D" for dim, evals in sizes]
+
+
+def targets(instances: range, plot: Path | None) -> None:
+    optimisers: dict[str, Any] = OURS | {name: name for name in PEERS}
+    shares = {name: [_shares(how, size, instances) for size in SIZES] for name, how in optimisers.items()}
+    rows = ([name, *(f"{each.mean():.3f}" for each in by_size)] for name, by_size in shares.items())
+    table("BBOB", "The share of targets reached.", ["Optimiser", *_headings(SIZES)], rows)
+    for index, heading in enumerate(_headings(SIZES)):
+        rows = ([name, *(f"{own[index][g].mean():.2f}" for g in GROUPS.values())] for name, own in shares.items())
+        table(f"BBOB by group: {heading}", "The share of targets reached.", ["Optimiser", *GROUPS], rows)
+    if plot:
+        at_ten = {name: np.array(by_size[:3]).mean(axis=2) for name, by_size in shares.items()}
+        draw(at_ten, [evals for _, evals in SIZES[:3]], {"All 24 functions": slice(24)} | GROUPS, plot)
+
+
+def ablation(instances: range) -> None:
+    whole = {size: _shares(DEFAULT, size, instances) for size in SIZES[:3]}
+
+    def change(settings: dict[str, Any], size: tuple[int, int]) -> str:
+        changes = _shares(settings, size, instances) - whole[size]
+        error = np.sqrt(changes.var(axis=1, ddof=1).mean() / changes.size)
+        return f"{changes.mean():+.3f} ({error:.3f})"
+
+    rows = ([name, *(change(settings, size) for size in whole)] for name, settings in ABLATIONS.items())
+    method = "The change in the default's share of targets, and its standard error."
+    table("Ablation", method, ["Variant", *_headings(whole)], rows)
+
+
+def large(instances: range) -> None:
+    optimisers: list[Any] = [DEFAULT, "pygmo pso", "pygmo sade"]
+
+    def median(function: str, optimiser: Any) -> str:
+        gap = np.median(gaps([Task(function, seed, 200, 400_000) for seed in instances], optimiser))
+        return "below 1e-8" if gap <= TARGETS[-1] else f"{gap:.3g}"
+
+    rows = ([name, *(median(name, how) for how in optimisers)] for name in ("rastrigin", "rosenbrock", "ackley"))
+    method = "Shifted, with 400,000 evaluations. The median distance of the best value from the optimum."
+    table("200 variables", method, ["Function", '"hgapso"', *optimisers[1:]], rows)
+
+
+def integers(instances: range) -> None:
+    tasks = bbob(40, 1000, instances, integers=20)
+    ours, theirs = (
+        np.median(gaps(tasks, optimiser).clip(TARGETS[-1]).reshape(24, -1), axis=1)
+        for optimiser in (DEFAULT, "SciPy DE")
+    )
+    outcomes = {"Better": ours < theirs, "Equal": ours == theirs, "Worse": ours > theirs}
+    rows = (
+        [name, int(met.sum()), " ".join(f"f{f + 1}" for f in np.flatnonzero(met))] for name, met in outcomes.items()
+    )
+    method = "BBOB with 20 of 40 variables whole, and 40,000 evaluations. The default's median against SciPy DE's."
+    table("Integers", method, ["The default is", "Functions", "Which"], rows)
+
+
+def designs(_: range) -> None:
+    def row(name: str) -> list[Any]:
+        outcome, bounds, best_known = DESIGNS[name]
+        results = [islands.minimize(outcome, bounds, max_evals=50_000, seed=seed) for seed in range(10)]
+        values = np.array([result.fun if result.success else np.inf for result in results])
+        return [name, str(best_known), int((values <= 1.001 * best_known).sum()), f"{values.max():.7g}"]
+
+    header = ["Design", "Best known", "Seeds of 10 within 0.1%", "Worst seed"]
+    table("Constrained designs", "The default, with 50,000 evaluations.", header, map(row, DESIGNS))

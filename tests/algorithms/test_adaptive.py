@@ -1,0 +1,107 @@
+"""The parts of the adaptive recipes, against NumPy and against problems with known answers."""
+
+import numpy as np
+import pytest
+
+import islands
+from islands.algorithms.adaptive import linear
+
+DIM = 6
+OPTIMUM = np.linspace(-2, 3, DIM)
+ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(DIM, DIM)))[0]
+HESSIAN = ROTATION @ np.diag(np.logspace(0, 5, DIM)) @ ROTATION.T
+
+
+def ellipsoid(X):
+    return np.einsum("ij,jk,ik->i", X - OPTIMUM, HESSIAN, X - OPTIMUM)
+
+
+def started(recipe, budget, size=10, fixed=False, dim=DIM):
+    low, discrete = np.full(dim, -5.0), np.zeros(dim, dtype=bool)
+    return recipe.start(islands.Habitat(low, -low, discrete, size, fixed, budget, 1, np.empty((0, dim))))
+
+
+def run(recipe, state, function, evaluations):
+    """The size of each batch."""
+    sizes = []
+    while sum(sizes) < evaluations:
+        sizes.append(len(candidates := recipe.ask(state)))
+        recipe.tell(state, candidates, function(candidates))
+    return sizes
+
+
+def packed(matrix):
+    """As `linear` keeps a lower triangle."""
+    triangle = np.tril(matrix, -1)
+    triangle[:, -1] = matrix.diagonal()
+    return triangle
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 10, 257])
+def test_rank_sorts_ties_and_failures(n):
+    costs, order = np.random.default_rng(n).choice([0.5, -1, np.inf, *range(50)], n), np.zeros(n, dtype=np.int64)
+    linear.rank(costs, n, order)
+    assert sorted(order) == list(range(n))
+    assert costs[order].tolist() == sorted(costs)
+
+
+def test_the_linear_algebra_agrees_with_numpy():
+    factor, block = np.zeros((DIM, DIM)), np.random.default_rng(1).normal(size=(DIM, 9))
+    assert linear.cholesky(packed(HESSIAN), factor)
+    np.testing.assert_allclose(factor, packed(np.linalg.cholesky(HESSIAN)), rtol=1e-8)
+    moved = block.copy()
+    linear.colour(factor, moved, 9)
+    np.testing.assert_allclose(moved, np.linalg.cholesky(HESSIAN) @ block, rtol=1e-7)
+    linear.whiten(factor, moved, 9)
+    np.testing.assert_allclose(moved, block)
+    covariance = packed(HESSIAN)
+    linear.blend(covariance, 0.5, block, 2 * block, 9)
+    np.testing.assert_allclose(covariance, packed(0.5 * HESSIAN + 2 * block @ block.T))
+    assert not linear.cholesky(packed(HESSIAN - 2 * np.eye(DIM)), factor)
+
+
+@pytest.mark.parametrize("recipe", [islands.AdaptivePSO(scope="local"), islands.CMAES(scope="local")])
+def test_a_swarm_learns_the_inverse_hessian(recipe):
+    state = started(recipe, 10_000)
+    run(recipe, state, ellipsoid, 2200)
+    factor = np.eye(DIM)
+    linear.colour(state.model.factor, factor, DIM)
+    assert np.linalg.cond(factor.T @ HESSIAN @ factor) < 20  # From 100,000.
+
+
+@pytest.mark.parametrize(("recipe", "budget"), [(islands.Polish(), 2000), (islands.AdaptiveGA(), 8000)])
+def test_a_rotated_ellipsoid_is_solved(recipe, budget):
+    result = islands.minimize(ellipsoid, [(-5, 5)] * DIM, batch=True, algorithm=[recipe], max_evals=budget, seed=1)
+    assert result.fun < 1e-10
+
+
+def test_the_polish_solves_a_separable_multimodal_problem_gene_by_gene():
+    problem = islands.problems.get("rastrigin", 20, shift=1)
+    assert islands.minimize(problem, algorithm=[islands.Polish()], max_evals=10_000, seed=1).fun < 1e-8
+
+
+@pytest.mark.parametrize("recipe", [islands.AdaptiveGA(), islands.AdaptivePSO()])
+def test_a_free_size_shrinks_with_the_budget_and_grows_again_past_it(recipe):
+    noise, state = np.random.default_rng(0), started(recipe, 8000)
+    sizes = run(recipe, state, lambda X: noise.random(len(X)), 7990)
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[0] >= 40 > 10 == sizes[-1]
+    assert max(run(recipe, state, lambda X: noise.random(len(X)), 200)) >= 40
+
+
+@pytest.mark.parametrize("recipe", [islands.AdaptiveGA(), islands.AdaptivePSO(), islands.Polish()])
+def test_a_fixed_size_is_the_size_of_every_batch(recipe):
+    assert set(run(recipe, started(recipe, 8000, size=24, fixed=True), ellipsoid, 9000)) == {24}
+
+
+@pytest.mark.parametrize("recipe", [islands.AdaptiveGA(), islands.AdaptivePSO()])
+def test_with_many_variables_a_state_grows_only_as_they_do(recipe):
+    state = started(recipe, 10**6, dim=1000)
+    assert getattr(state, "model", state).covariance.shape == (1000, 1)
+
+
+def test_bad_options_are_refused():
+    with pytest.raises(islands.InputError, match="local"):
+        islands.AdaptivePSO(scope="locl")
+    with pytest.raises(islands.InputError, match="population"):
+        islands.Polish(population=0)
