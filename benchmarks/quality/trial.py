@@ -46,17 +46,21 @@ class Trial:
         return self.spent >= self.task.budget or self.gap <= TARGETS[-1]
 
     def one(self, x: Any) -> float:
+        """It is kept lean, since peers are timed through it."""
         value = self.problem(x)
-        self._count(1, value)
+        self.spent += 1
+        if value - self.optimum < self.gap or self.spent >= self.task.budget:
+            self._enter(value)
         return value
 
     def many(self, rows: Any) -> np.ndarray:
         values = np.asarray(self.problem(np.asarray(rows)[: self.task.budget - self.spent]))
-        self._count(len(values), values.min())
+        self.spent += len(values)
+        self._enter(values.min())
         return values
 
-    def _count(self, n: int, value: float) -> None:
-        self.spent, self.gap = self.spent + n, min(self.gap, value - self.optimum)
+    def _enter(self, value: float) -> None:
+        self.gap = min(self.gap, value - self.optimum)
         if self.is_over:
             raise Over
 

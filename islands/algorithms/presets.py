@@ -80,6 +80,6 @@ def _portfolio(request: Request) -> Layout:
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _hgapso,
     "ga": lambda request: _layout(request._replace(n_islands=request.n_islands or 2), {GA: 1}),
-    "pso": lambda request: _layout(request, {WIDE: 3, LOCAL: 1}),
+    "pso": lambda request: _layout(request, {WIDE: 9, LOCAL: 1}),
     "portfolio": _portfolio,
 }
