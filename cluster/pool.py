@@ -150,7 +150,9 @@ class Pool:
             lost = self.dismiss(worker, alive=False)
             self._failed_starts += starting
             if self._failed_starts > FAILED_STARTS + self.size:
-                raise ClusterError("workers keep dying as they start, perhaps in setup or for lack of memory") from death
+                raise ClusterError(
+                    "workers keep dying as they start, perhaps in setup or for lack of memory"
+                ) from death
             return None if starting else Reply(worker, error=cause, lost=lost)
         worker.calls.popleft()
         worker.since = monotonic()

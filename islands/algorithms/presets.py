@@ -11,7 +11,7 @@ from islands.algorithms.recipe import Recipe
 
 GA, POLISH = AdaptiveGA(), Polish()
 WIDE, LOCAL, LOCAL_CMAES = AdaptivePSO(), AdaptivePSO(scope="local"), CMAES(scope="local")
-UNKNOWN_BUDGET = 3000  # Evaluations a variable that a run with no budget is laid out for.
+UNKNOWN_BUDGET = 10_000  # Evaluations a variable that a run with no budget is laid out for.
 STEADY_SIZE = 30  # Members an island where the limit is in generations, which sizes that change would make meaningless.
 FEWEST_EPOCHS, MOST_EPOCHS = 10, 100
 
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     sizes: list[int]
     weights: list[float]
     epoch_evals: int | None = None
-    """Evaluations an epoch, over all islands. None, or an interval from the user, counts epochs in generations."""
+    """Evaluations an epoch, over all islands, at first. None, or an interval from the user, counts epochs in generations."""
     delay: int = 1
     exchange: bool = False
 
@@ -63,7 +63,7 @@ def _hgapso(request: Request) -> Layout:
     evals = _evals_a_variable(request)
     if evals < 400:
         return _layout(request, {GA: 2, WIDE: 8, POLISH: 10}, exchange=True)
-    if evals < 3000:
+    if evals < 5000:
         return _layout(request, {GA: 2, WIDE: 10, POLISH: 8}, exchange=True)
     return _layout(request, {GA: 3, WIDE: 10, POLISH: 5, LOCAL: 2}, exchange=True)
 
@@ -72,7 +72,7 @@ def _portfolio(request: Request) -> Layout:
     evals = _evals_a_variable(request)
     if evals < 400:
         return _layout(request, {GA: 1, WIDE: 1, POLISH: 15, LOCAL_CMAES: 3}, exchange=True)
-    if evals < 3000:
+    if evals < 5000:
         return _layout(request, {GA: 1, WIDE: 10, POLISH: 7, LOCAL_CMAES: 2}, exchange=True)
     return _layout(request, {GA: 2, WIDE: 11, POLISH: 4, LOCAL_CMAES: 3}, exchange=True)
 

@@ -19,6 +19,7 @@ from islands.problem.cost import cost_of
 from islands.settings import Settings
 
 STATISTICS = {"best": HELD, "current": CURRENT, "mean": MEAN, "diversity": DIVERSITY, "separation": SEPARATION}
+EVEN_EPOCHS = 200  # Later ones that count evaluations lengthen, so that a run with no budget keeps its tables short.
 
 
 class Coordinator:
@@ -136,7 +137,8 @@ class Coordinator:
     def _order(self, island: int, epoch: int, arrivals: np.ndarray) -> Order:
         plan = self.plan
         until_generation = float((epoch + 1) * plan.interval) if plan.interval else math.inf
-        until_evals = (epoch + 1) * plan.strides[island] if plan.strides else math.inf
+        strides = (epoch + 1) * max(1, (epoch + 1) / EVEN_EPOCHS)
+        until_evals = strides * plan.strides[island] if plan.strides else math.inf
         max_generations = float(self.settings.max_generations or math.inf)
         return Order(
             island, epoch, arrivals, until_generation, until_evals, max_generations, self.shares[island], self.target

@@ -83,6 +83,13 @@ def test_a_limit_in_generations_keeps_sizes_steady():
     assert result.fun < 1e-12
 
 
+def test_with_no_budget_it_converges_and_its_epochs_lengthen():
+    problem = islands.problems.get("rosenbrock", 2, shift=1)
+    result = islands.minimize(problem, max_time=600, callback=lambda so_far: so_far.nfev > 400_000, seed=1)
+    assert result.fun < 1e-12
+    assert result.epochs < 700  # At their first length there would be 2,000.
+
+
 def test_a_start_is_polished_and_many_starts_are_all_scored():
     assert best(valley, x0=OPTIMUM + 0.01, max_evals=600).fun < 1e-8
     starts = np.random.default_rng(0).uniform(-5, 5, (200, 8))
