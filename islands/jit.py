@@ -28,7 +28,7 @@ from islands import origins, vectors
 F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = Path(os.environ.get("ISLANDS_CACHE") or platformdirs.user_cache_dir("islands")) / "kernels"
-FORMAT = 3  # Raise it when a change to this file alters the compiled code, or what is stored.
+FORMAT = 4  # Raise it when a change to this file alters the compiled code, or what is stored.
 
 on_compile: list[Callable[[], None]] = []
 """Called before each kernel that is not in the cache is compiled."""
@@ -52,10 +52,19 @@ def kernel(
     """
     if function is None:
         return functools.partial(kernel, allocates=allocates, reorder=reorder, inline=inline, short=short)
+    return _compiled(function, vectors.Masked if short else vectors.Wide, allocates, reorder, inline)
+
+
+def outer_loop(function: Any) -> Any:
+    """A kernel that allocates nothing and takes its callees as they are, so they give the same bits as from Python."""
+    return _compiled(function, vectors.Verbatim, allocates=False, reorder=False, inline=False)
+
+
+def _compiled(function: Any, pipeline: type, allocates: bool, reorder: bool, inline: bool) -> Any:
     options = _options(reorder) | {"_nrt": allocates, "forceinline": inline, "nogil": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit(function, pipeline_class=vectors.Masked if short else vectors.Wide, **options)
+    compiled = numba.njit(function, pipeline_class=pipeline, **options)
     if not numba.config.DISABLE_JIT:
-        compiled._cache = _Cache(function, options | {"short": short})
+        compiled._cache = _Cache(function, options | {"pipeline": pipeline.__name__})
     return compiled
 
 

@@ -2,16 +2,46 @@
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import compiler, compiler_machinery, lowering, typed_passes
+
+
+def _own_callees(library: Any, verbatim: bool) -> None:
+    """Make a kernel call its own copies of its callees. Unless `verbatim`, LLVM optimises them afresh.
+
+    That may change how they round. As weak symbols they would yield to whichever copy a process loaded first,
+    and the last bits would differ between the process that compiled them and those that read the cache.
+    """
+    optimise, link_and_optimise = library._optimize_final_module, library.finalize
+
+    def after_linking() -> None:
+        for function in library._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and function.name.startswith("_ZN"):
+                function.linkage = binding.Linkage.internal
+        if not verbatim:
+            optimise()
+
+    def finalize() -> None:
+        if verbatim:
+            optimise()
+        link_and_optimise()
+
+    library._optimize_final_module, library.finalize = after_linking, finalize
 
 
 class _WideLower(lowering.Lower):
     """LLVM keeps to 256 bits on Intel CPUs that have 512, unless it is asked."""
 
+    verbatim = False
+
     def pre_lower(self) -> None:
         super().pre_lower()
+        _own_callees(self.library, self.verbatim)
         set.add(self.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's `add` knows no such attribute.
+
+
+class _VerbatimLower(_WideLower):
+    verbatim = True
 
 
 class _MaskedLower(_WideLower):
@@ -43,7 +73,8 @@ def _pipeline(lower: type) -> type:
             steps.finalize()
             return [steps]
 
+    Compiler.__name__ = lower.__name__
     return Compiler
 
 
-Wide, Masked = _pipeline(_WideLower), _pipeline(_MaskedLower)
+Wide, Masked, Verbatim = map(_pipeline, (_WideLower, _MaskedLower, _VerbatimLower))

@@ -3,6 +3,7 @@
 import importlib
 import os
 import platform
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 from islands import jit, origins
+from islands.algorithms.operators.ranking import rank
 
 CALLEE = """
 import numpy as np
@@ -139,3 +141,15 @@ ours, theirs = is_wide(kernel(double)), is_wide(numba.njit(double))
 """)
     intel = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": ""}
     assert run(project, "caller.ours, caller.theirs", **intel)[:2] == ["True", "False"]
+
+
+def test_a_kernel_calls_its_own_copy_of_a_callee_whichever_a_process_loaded_first(tmp_path, monkeypatch):
+    @jit.kernel(allocates=False)
+    def caller(costs, order):
+        rank(costs, order)
+        rank(costs[1:], order[1:])
+
+    monkeypatch.setattr(jit, "FOLDER", tmp_path)
+    caller(np.ones(3), np.zeros(2, dtype=np.int64))
+    linkages = re.findall(r"^define (\w+) .*@_ZN7islands", caller.inspect_llvm(caller.signatures[0]), re.MULTILINE)
+    assert set(linkages) == {"internal"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.jit import kernel, outer_loop
 from islands.problem.compiled import evaluate
 from islands.problem.cost import INFEASIBLE, cost_of
 
@@ -84,7 +84,7 @@ def compiled_loop(ask: Any, tell: Any) -> Any:
             tell(state, costs[:n])
         return AT_LIMIT
 
-    return kernel(allocates=False)(generations)
+    return outer_loop(generations)
 
 
 @kernel
