@@ -10,7 +10,7 @@ import importlib.util
 import itertools
 import os
 from collections.abc import Callable, Iterator
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
@@ -67,8 +67,8 @@ PEERS = {"NumPy": ("numpy", with_numpy), "JAX": ("jax", with_jax), "PyTorch": ("
 
 
 def seconds_a_call(scorer: Scorer, population: np.ndarray) -> float:
-    began, calls = perf_counter(), 0
-    while (elapsed := perf_counter() - began) < 0.05 or not calls:
+    began, calls = process_time(), 0
+    while (elapsed := process_time() - began) < 0.05 or not calls:
         scorer(population)
         calls += 1
     return elapsed / calls
@@ -108,7 +108,7 @@ def main() -> None:
     absent = "".join(f" {peer} is not installed." for peer in PEERS if peer not in peers)
     table(
         "Scoring a population",
-        f"Networks a second, {POPULATION} at a time, on one core: the median of three rounds in turn.{absent}",
+        f"Networks a CPU second, {POPULATION} at a time, on one core: the median of three rounds in turn.{absent}",
         ["Table", "Rows", "Network", "Islands", *peers, "Islands / best peer"],
         (compare(*case, peers) for case in cases(folder)),
     )
