@@ -1,6 +1,6 @@
 """Accuracy on unseen rows, beside scikit-learn's network: python -m benchmarks.neural.accuracy --data-folder FOLDER
 
-It takes about five minutes, nearly all of them scikit-learn's. Only the times depend on the machine.
+It takes about two minutes. Only the times depend on the machine.
 """
 
 import argparse

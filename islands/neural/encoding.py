@@ -37,12 +37,15 @@ class Encoding:
         self._fixed = wiring.low.astype(np.float32)
         self._genes = np.full(len(group_of), ALWAYS)
         self._genes[trained] = place[: len(trained)]
+        self._is_direct = not len(switched) and np.array_equal(self._genes, np.arange(len(group_of)))
         switch_of = np.full(group_of.max() + 2, ALWAYS)  # The last entry answers for a source of -1.
         switch_of[switched] = place[len(trained) :]
         self._switches = np.column_stack([switch_of[group_of], switch_of[wiring.source if by == "node" else group_of]])
 
     def weights(self, genes: np.ndarray) -> np.ndarray:
         """A row of weights for each row of genes. What is switched off is 0."""
+        if self._is_direct:
+            return np.ascontiguousarray(genes, np.float32)
         weights = np.empty((len(genes), len(self._genes)), np.float32)
         _decode(np.ascontiguousarray(genes, float), self._genes, self._switches, self._fixed, weights)
         return weights

@@ -14,18 +14,20 @@ def tanh(x: Lanes) -> Lanes:
     """A minimax ratio of polynomials. It is within 1e-6 up to 6.5, and level from there, within 6e-6."""
     x = smaller(larger(x, -6.5), 6.5)
     u = x * x
-    above = ((4.27266149e-6 * u + 2.34850944e-3) * u + 0.123823189) * u + 1.0
-    below = ((1.50160994e-4 * u + 2.14052121e-2) * u + 0.457152492) * u + 1.0
-    return x * above / below
+    above = (11.58388912 * u + 737.9774747) * u + 6470.029956
+    below = ((u + 142.5484177) * u + 3044.415729) * u + 6659.519049
+    return x * (above / below + 0.02845387058)
 
 
 @kernel(allocates=False, inline=True)
 def exp(x: Lanes) -> Lanes:
     """For x <= 0. It levels off at exp(-40), which keeps slow subnormal numbers out of the gradients."""
-    x = larger(x, -40.0)
-    scale = power_of_two(x * (1 / LN2) + 127.5)
-    r = x - exponent(scale) * LN2
-    return scale * ((((((r * (1 / 720) + 1 / 120) * r + 1 / 24) * r + 1 / 6) * r + 0.5) * r + 1.0) * r + 1.0)
+    x = larger(x, -40.0) * (1 / LN2)
+    scale = power_of_two(x + 127.5)
+    r = x - exponent(scale)  # The polynomial is a fit of 2^r from -0.5 to 0.5.
+    return scale * (
+        ((((1.32670189e-3 * r + 9.67550765e-3) * r + 0.0555074291) * r + 0.240221209) * r + 0.693146949) * r + 1.0
+    )
 
 
 @kernel(allocates=False, inline=True)
@@ -39,8 +41,8 @@ def log(x: Lanes) -> Lanes:
 
 
 @kernel(allocates=False, inline=True)
-def softmax(scores: np.ndarray, shares: np.ndarray, start: int, count: int) -> Lanes:
-    """Write the softmax of `count` rows of `scores` to the same rows of `shares`. Returns log(sum(exp(scores)))."""
+def log_sum_exp(scores: np.ndarray, shares: np.ndarray, start: int, count: int) -> Lanes:
+    """Returns log(sum(exp(scores))) over `count` rows. The same rows of `shares` get the softmax, up to a factor."""
     top, whole = load(scores, start), spread(0.0)
     for row in range(start + 1, start + count):
         top = larger(top, load(scores, row))
@@ -48,7 +50,15 @@ def softmax(scores: np.ndarray, shares: np.ndarray, start: int, count: int) -> L
         share = exp(load(scores, row) - top)
         store(shares, row, share)
         whole += share
+    return top + log(whole)
+
+
+@kernel(allocates=False)
+def normalise(shares: np.ndarray, start: int, count: int) -> None:
+    """Scale `count` rows so that they add up to 1."""
+    whole = spread(0.0)
+    for row in range(start, start + count):
+        whole += load(shares, row)
     scale = 1.0 / whole
     for row in range(start, start + count):
         store(shares, row, load(shares, row) * scale)
-    return top + log(whole)

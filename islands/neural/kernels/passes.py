@@ -10,7 +10,7 @@ import numpy as np
 
 from islands.jit import kernel
 from islands.neural.kernels import layers, rules
-from islands.neural.kernels.curves import softmax
+from islands.neural.kernels.curves import log_sum_exp, normalise
 from islands.neural.kernels.lanes import WIDTH, Lanes, load, spread, store, total
 
 
@@ -41,11 +41,11 @@ def _take_inputs(sizes: np.ndarray, block: np.ndarray, values: np.ndarray) -> No
         store(values, i, load(block, i))
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, inline=True)
 def _loss(sizes: np.ndarray, classifies: bool, block: np.ndarray, values: np.ndarray, answers: np.ndarray) -> float:
-    """The block's summed cross-entropy or half squared error. For classes, `answers` gets their probabilities."""
+    """The block's summed cross-entropy or half squared error. For classes, `answers` gets their odds."""
     first = len(values) - sizes[-1]
-    loss: Lanes = softmax(values, answers, first, sizes[-1]) if classifies else spread(0.0)
+    loss: Lanes = log_sum_exp(values, answers, first, sizes[-1]) if classifies else spread(0.0)
     for j in range(sizes[-1]):
         output, target = load(values, first + j), load(block, sizes[0] + j)
         loss = loss - output * target if classifies else loss + 0.5 * (output - target) * (output - target)
@@ -74,6 +74,8 @@ def passes(fuzzy: bool) -> Passes:
             _take_inputs(sizes, block, values)
             forward(sizes, weights, values)
             loss += _loss(sizes, classifies, block, values, errors)
+            if classifies:
+                normalise(errors, first, sizes[-1])
             for j in range(sizes[-1]):
                 answer = load(errors, first + j) if classifies else load(values, first + j)
                 store(errors, first + j, (answer - load(block, sizes[0] + j)) * load(block, len(block) - 1))

@@ -9,7 +9,7 @@ conclusions, weighted by firing. Products of hundreds of memberships underflow, 
 import numpy as np
 
 from islands.jit import kernel
-from islands.neural.kernels.curves import softmax
+from islands.neural.kernels.curves import log_sum_exp, normalise
 from islands.neural.kernels.lanes import load, spread, store, total, weight
 
 SILENT = -1e30  # The log firing of a rule whose premises are all switched off.
@@ -28,7 +28,8 @@ def forward(sizes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
                 has_premise = True
                 break
         store(values, n + r, firing if has_premise else spread(SILENT))
-    softmax(values, values, n, rules)
+    log_sum_exp(values, values, n, rules)
+    normalise(values, n, rules)
     for j in range(m):
         output = spread(0.0)
         for r in range(rules):
