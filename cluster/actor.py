@@ -12,8 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
-
 from cluster import shipping
 from cluster.errors import portable
 from cluster.machine import end_descendants, set_environment
@@ -79,6 +77,6 @@ class Actor:
 def _reply(run: Callable[[], Any]) -> bytes:
     """(value, None) or (None, error). So any error that Ray itself raises means that the worker is lost."""
     try:
-        return cloudpickle.dumps((run(), None))
+        return shipping.dumps((run(), None))
     except (Exception, KeyboardInterrupt) as error:
-        return cloudpickle.dumps((None, portable(error)))
+        return shipping.dumps((None, portable(error)))

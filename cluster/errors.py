@@ -5,6 +5,8 @@ import pickle
 import traceback
 from typing import Any
 
+import cloudpickle
+
 
 class ClusterError(RuntimeError):
     """Ray could not be started or joined, or cannot give what was asked."""
@@ -20,8 +22,6 @@ class WorkerLost(RuntimeError):
 
 def portable(error: BaseException) -> Any:
     """What unpickles as `error`, with its traceback as a note, even if its class cannot be pickled as it is."""
-    import cloudpickle
-
     frames = "".join(traceback.format_tb(error.__traceback__)[-8:]).rstrip()
     error.add_note(f"In worker process {os.getpid()}:\n{frames}")
     kept = {name: value for name, value in vars(error).items() if _survives(value)}
@@ -32,8 +32,6 @@ def portable(error: BaseException) -> Any:
 
 
 def _survives(value: Any) -> bool:
-    import cloudpickle
-
     try:
         repr(pickle.loads(cloudpickle.dumps(value)))
     except Exception:

@@ -13,6 +13,8 @@ from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from cluster import session as sessions
+from cluster import shipping
+from cluster.actor import Actor, Parcel
 from cluster.errors import ClusterError, WorkerLost
 from cluster.machine import changes_since, cpu_count, end_descendants
 
@@ -56,9 +58,6 @@ class Pool:
         resources: Mapping[str, float] | None = None,
         say: Callable[[str], None] = lambda message: None,
     ) -> None:
-        from cluster import shipping
-        from cluster.actor import Parcel
-
         packed = shipping.pack(resident)  # What cannot travel is refused before Ray starts.
         self.needs = {name: amount for name, amount in {"CPU": 1.0, **(resources or {})}.items() if amount}
         self.wanted = math.inf if workers < 0 else workers
@@ -96,11 +95,9 @@ class Pool:
 
     def call(self, worker: Worker, tag: Any, method: str, *args: Any) -> None:
         """Queue `resident.method(*args)` on a worker. Its calls run in order."""
-        import cloudpickle
-
         if not worker.calls:
             worker.since = monotonic()
-        worker.calls.append((worker.actor.call.remote(cloudpickle.dumps((method, args))), tag))
+        worker.calls.append((worker.actor.call.remote(shipping.dumps((method, args))), tag))
 
     def wait(self, timeout: float) -> list[Reply]:
         """The replies that are in, waiting up to `timeout` seconds for anything to happen."""
@@ -199,7 +196,5 @@ class Pool:
 
 @functools.cache
 def _actor_class(ray: Any) -> Any:
-    from cluster.actor import Actor
-
     # Ray's own restarts would rerun a call on a fresh resident, and give a wrong answer without a word.
     return ray.remote(max_restarts=0, max_task_retries=0, enable_task_events=False)(Actor)

@@ -52,6 +52,14 @@ def pack(thing: Any) -> bytes:
         raise Unsendable(str(error)) from error
 
 
+def dumps(message: Any) -> bytes:
+    """Plain pickle is several times quicker, and serves unless the message holds a lambda or a script's own class."""
+    with contextlib.suppress(pickle.PicklingError, AttributeError):
+        if b"__main__" not in (packed := pickle.dumps(message, pickle.HIGHEST_PROTOCOL)):
+            return packed
+    return cloudpickle.dumps(message)
+
+
 class _Pickler(cloudpickle.Pickler):
     """Keeps `module.name` and that module's functions on one set of globals, as cloudpickle alone does not."""
 
