@@ -78,3 +78,14 @@ def test_a_quiet_run_leaves_no_trace(tmp_path, monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())
     assert logging.root.handlers == handlers
+
+
+def test_a_count_of_islands_that_is_left_open_suits_the_graph():
+    result = islands.minimize(sphere, BOX, topology="hypercube", max_evals=600)
+    assert set(result.history["island"].to_pylist()) == {0, 1, 2, 3}
+
+
+def test_a_presets_small_islands_send_as_many_migrants_as_they_have():
+    result = islands.minimize(sphere, BOX, migration=islands.Migration(size=50), max_evals=3000, seed=1)
+    assert result.fun < 1e-8
+    assert result.migrations["kind"].to_pylist().count("migrant") > 10 * result.epochs

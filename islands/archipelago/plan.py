@@ -1,5 +1,6 @@
 """The plan of a search: all that is fixed before it starts. It never depends on the machine."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,8 +79,10 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
     n_islands = settings.n_islands or (topology.n if isinstance(topology, topologies.Topology) else None)
     if n_islands and n_islands > MOST_ISLANDS:
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
-    layout = _layout(settings, Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations))
-    topology = _resolved(topology, len(layout.recipes), derive(seed, "topology"))
+    request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations)
+    layout, topology = _layout_on(topology, settings, request, derive(seed, "topology"))
+    if migration.size > (largest := max(layout.sizes)) and (settings.population or not layout.epoch_evals):
+        raise InputError(f"migration size is {migration.size}, but an island has only {largest} members")
     _check(layout, space, topology, migration)
 
     shares = split(max_evals, layout.weights) if max_evals else [None] * len(layout.sizes)
@@ -144,6 +147,19 @@ def _resolved(topology: Any, n: int | None, seed: int) -> Any:
         raise InputError(f"topology: {error}") from None
 
 
+def _layout_on(topology: Any, settings: Settings, request: Request, seed: int) -> tuple[Layout, Any]:
+    """Where the number of islands is left open, it rises to the first that the graph can have."""
+    layout = _layout(settings, request)
+    try:
+        return layout, _resolved(topology, len(layout.recipes), seed)
+    except InputError:
+        is_open = request.n_islands is None and not isinstance(settings.algorithm, list | tuple)
+        for n in range(len(layout.recipes) + 1, 17) if is_open else ():
+            with contextlib.suppress(InputError):
+                return _layout(settings, request._replace(n_islands=n)), _resolved(topology, n, seed)
+        raise
+
+
 def _layout(settings: Settings, request: Request) -> Layout:
     algorithm = settings.algorithm
     if isinstance(algorithm, str) and ":" not in algorithm and "(" not in algorithm:
@@ -172,8 +188,6 @@ def _check(layout: Layout, space: Space, topology: Any, migration: Migration) ->
     for recipe, size in pairs:
         if size < recipe.smallest:
             raise InputError(f"{type(recipe).__name__} needs a population of at least {recipe.smallest}, not {size}")
-        if size < migration.size:
-            raise InputError(f"migration size is {migration.size}, but an island has only {size} members")
     in_flight = 3 * 8 * len(getattr(topology, "edges", ())) * migration.size * (space.dim + 8)
     needed = in_flight + sum(recipe.memory(size, space.dim) for recipe, size in pairs)
     if needed > 2**30:
