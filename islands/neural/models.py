@@ -84,11 +84,11 @@ class WangMendel:
         inputs, rule = np.divmod(np.arange(n * rules), rules)
         concluding = np.repeat(np.arange(rules), n_outputs)
         sharpest, limits = np.full(n * rules, 4 / np.sqrt(n)), np.full(len(concluding), self.limit)
-        return Wiring(
+        return Wiring(  # A sharpness stays above 0, where it would have no gradient to leave by.
             np.array([n, rules, n_outputs]),
             source=np.concatenate([np.full(n * rules, -1), inputs, np.full(len(concluding), -1)]),
             owner=n + np.concatenate([rule, rule, concluding]),
-            low=np.concatenate([low.clip(-3, 3)[inputs], 0 * sharpest, -limits]),
+            low=np.concatenate([low.clip(-3, 3)[inputs], sharpest / 100, -limits]),
             high=np.concatenate([high.clip(-3, 3)[inputs], sharpest, limits]),
         )
 
