@@ -52,7 +52,7 @@ def pygmo_sade(trial: Trial) -> None:
 
     problem = _pygmo_problem(trial)
     for seed in itertools.count(1000 * trial.task.seed):
-        sade = pygmo.sade(gen=trial.task.budget, ftol=1e-10, xtol=1e-10, seed=seed)
+        sade = pygmo.sade(gen=trial.task.budget, ftol=trial.enough / 100, xtol=trial.enough / 100, seed=seed)
         pygmo.algorithm(sade).evolve(pygmo.population(problem, SIZE, seed=seed))
 
 

@@ -75,7 +75,7 @@ def large(instances: range) -> None:
 
     def median(function: str, optimiser: Any) -> str:
         gap = np.median(gaps([Task(function, seed, 200, 400_000) for seed in instances], optimiser))
-        return "below 1e-8" if gap <= TARGETS[-1] else f"{gap:.3g}"
+        return f"{gap:.3g}"
 
     rows = ([name, *(median(name, how) for how in optimisers)] for name in ("rastrigin", "rosenbrock", "ackley"))
     method = "Shifted, with 400,000 evaluations. The median distance of the best value from the optimum."

@@ -29,7 +29,7 @@ class Task(NamedTuple):
 
 
 class Trial:
-    """`gap` is how far the best value within the budget lies above the optimum."""
+    """`gap` is how far the best value within the budget lies above the optimum. A gap of `enough` ends the run."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.spent, self.gap = task, 0, np.inf
@@ -39,11 +39,12 @@ class Trial:
         else:
             self.problem = islands.problems.get(task.function, task.dim, shift=task.instance)
             self.optimum, self.bounds = self.problem.optimum, list(self.problem.bounds)
+        self.enough = float(TARGETS[-1]) if isinstance(task.function, int) else 0.0
         self.low, self.high = np.array(self.bounds).T
 
     @property
     def is_over(self) -> bool:
-        return self.spent >= self.task.budget or self.gap <= TARGETS[-1]
+        return self.spent >= self.task.budget or self.gap <= self.enough
 
     def one(self, x: Any) -> float:
         """It is kept lean, since peers are timed through it."""

@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     sizes: list[int]
     weights: list[float]
     epoch_evals: int | None = None
-    """Evaluations an epoch, over all islands, at first. None, or an interval from the user, counts epochs in generations."""
+    """Evaluations an epoch, over all islands. None, or an interval from the user, counts epochs in generations."""
     delay: int = 1
     exchange: bool = False
 
