@@ -9,6 +9,7 @@ import argparse
 import itertools
 import json
 import multiprocessing
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,18 +24,18 @@ PROBLEMS = ("rosenbrock", "rastrigin", "ackley", "griewank", "schwefel")
 TEXT = (Path(__file__).parents[1] / "runs" / "topologies.toml").read_text()
 SHIPPED = tomllib.loads(TEXT)
 SETTINGS, TOPOLOGIES = SHIPPED["settings"], SHIPPED["compare"]["topology"]
-ISLANDS, SIZE, INTERVAL = SETTINGS["n_islands"], SETTINGS["population"], SETTINGS["migration"]["interval"]
+ISLANDS, SIZE = SETTINGS["n_islands"], SETTINGS["population"]
 
 
-def pygmo_run(name: str, dim: int, feeders: list[list[int]], seed: int) -> list[float]:
+def pygmo_run(name: str, dim: int, interval: int, feeders: list[list[int]], seed: int) -> list[float]:
     """Constriction swarms on rings. Each island's best replaces its neighbours' worst, where it is better."""
     import pygmo
 
     problem, seeds = pygmo.problem(getattr(pygmo, name)(dim)), range(seed * ISLANDS, (seed + 1) * ISLANDS)
     swarms = [pygmo.population(problem, SIZE, seed=own) for own in seeds]
-    recipes = [pygmo.algorithm(pygmo.pso(INTERVAL, neighb_param=2, memory=True, seed=own)) for own in seeds]
+    recipes = [pygmo.algorithm(pygmo.pso(interval, neighb_param=2, memory=True, seed=own)) for own in seeds]
     course = []
-    for _ in range(SETTINGS["max_evals"] // (ISLANDS * SIZE * INTERVAL)):
+    for _ in range(SETTINGS["max_evals"] // (ISLANDS * SIZE * interval)):  # Within an epoch of the budget.
         swarms = [recipe.evolve(swarm) for recipe, swarm in zip(recipes, swarms, strict=True)]
         bests = [(swarm.champion_x, swarm.champion_f) for swarm in swarms]
         values = [float(value[0]) for _, value in bests]
@@ -54,7 +55,7 @@ def pygmo_study(folder: Path) -> None:
         np.save(folder / "pygmo.npy", pool.starmap(pygmo_run, json.loads((folder / "runs.json").read_text()), 4))
 
 
-def prepare(folder: Path, dim: int, seeds: int) -> int:
+def prepare(folder: Path, dim: int, interval: int, seeds: int) -> int:
     """Write both sides' inputs, and return the count of runs."""
     import topologies
 
@@ -62,10 +63,11 @@ def prepare(folder: Path, dim: int, seeds: int) -> int:
     for name, topology, seed in itertools.product(PROBLEMS, TOPOLOGIES, range(1, seeds + 1)):
         graph: Any = topologies.build(topology, ISLANDS, seed=seed)
         starts, sources = graph.feeders()
-        runs.append((name, dim, [own.tolist() for own in np.split(sources, starts[1:-1])], seed))
+        runs.append((name, dim, interval, [own.tolist() for own in np.split(sources, starts[1:-1])], seed))
     (folder / "runs.json").write_text(json.dumps(runs))
     lines = [f"seeds = {seeds}", f"problems = {[f'{name}(dim={dim})' for name in PROBLEMS]}"]
-    (folder / "study.toml").write_text("\n".join([*lines, TEXT[TEXT.index("[settings]") :]]))
+    settings = re.sub(r"interval = \d+", f"interval = {interval}", TEXT[TEXT.index("[settings]") :])
+    (folder / "study.toml").write_text("\n".join([*lines, settings]))
     return len(runs)
 
 
@@ -78,6 +80,7 @@ def seconds(*words: Any) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dim", type=int, default=30)
+    parser.add_argument("--interval", type=int, default=SETTINGS["migration"]["interval"])
     parser.add_argument("--seeds", type=int, default=SHIPPED["seeds"])
     parser.add_argument("--pygmo", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -86,13 +89,14 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        runs = prepare(folder, options.dim, options.seeds)
+        runs = prepare(folder, options.dim, options.interval, options.seeds)
         study = ("islands", "study", folder / "study.toml", "--no-report", "--out")
         seconds(*study, folder / "warm", "--seeds=1", "--max-evals=6000", "--workers=0")  # Fills the kernel cache.
         ours, theirs = seconds(*study, folder / "out"), seconds("benchmarks.study_speed", "--pygmo", folder)
-    print("| Runs | Variables | Cores | pygmo | Islands | Ratio |\n|---:|---:|---:|---:|---:|---:|")
+    print("| Runs | Variables | Interval | Cores | pygmo | Islands | Ratio |\n|---:|---:|---:|---:|---:|---:|---:|")
     cores = multiprocessing.cpu_count()
-    print(f"| {runs:,} | {options.dim} | {cores} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f}x |")
+    times = f"{theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f}x"
+    print(f"| {runs:,} | {options.dim} | {options.interval} | {cores} | {times} |")
 
 
 if __name__ == "__main__":
