@@ -82,18 +82,29 @@ def large(instances: range) -> None:
     table("200 variables", method, ["Function", '"hgapso"', *optimisers[1:]], rows)
 
 
+def _duels(title: str, method: str, tasks: list[Task], peers: list[str]) -> None:
+    """By function, the default's median gap against each peer's. Gaps within 0.1%, or below 1e-8, are equal."""
+    names = np.array(list(dict.fromkeys(str(task.function).removeprefix("cec") for task in tasks)))
+    ours, *others = (
+        np.median(gaps(tasks, how).clip(TARGETS[-1]).reshape(len(names), -1), axis=1) for how in (DEFAULT, *peers)
+    )
+
+    def row(peer: str, theirs: np.ndarray) -> list[Any]:
+        better, worse = int((1.001 * ours < theirs).sum()), names[ours > 1.001 * theirs]
+        return [peer, better, len(names) - better - len(worse), len(worse), " ".join(f"f{name}" for name in worse)]
+
+    table(title, method, ["Against", "Better", "Equal", "Worse", "Worse on"], map(row, peers, others))
+
+
 def integers(instances: range) -> None:
-    tasks = bbob(40, 1000, instances, integers=20)
-    ours, theirs = (
-        np.median(gaps(tasks, optimiser).clip(TARGETS[-1]).reshape(24, -1), axis=1)
-        for optimiser in (DEFAULT, "SciPy DE")
-    )
-    outcomes = {"Better": ours < theirs, "Equal": ours == theirs, "Worse": ours > theirs}
-    rows = (
-        [name, int(met.sum()), " ".join(f"f{f + 1}" for f in np.flatnonzero(met))] for name, met in outcomes.items()
-    )
-    method = "BBOB with 20 of 40 variables whole, and 40,000 evaluations. The default's median against SciPy DE's."
-    table("Integers", method, ["The default is", "Functions", "Which"], rows)
+    method = "BBOB with 20 of 40 variables whole, and 40,000 evaluations. Functions, by the default's median."
+    _duels("Integers", method, bbob(40, 1000, instances, integers=20), ["SciPy DE"])
+
+
+def cec(seeds: range) -> None:
+    tasks = [Task(f"cec{number}", seed, 10, 100_000) for number in (1, *range(3, 31)) for seed in seeds]
+    method = "10 variables and 100,000 evaluations. Functions, by the default's median."
+    _duels("CEC 2017", method, tasks, ["minionpy jSO", "minionpy ARRDE"])
 
 
 def designs(_: range) -> None:

@@ -15,7 +15,7 @@ class Over(BaseException):
 
 
 class Task(NamedTuple):
-    """`function` is a BBOB number or a built-in problem's name. The first `integers` variables are whole numbers."""
+    """`function` is a BBOB number, "cec7" or a built-in's name. The first `integers` variables are whole."""
 
     function: int | str
     instance: int
@@ -32,14 +32,20 @@ class Trial:
     """`gap` is how far the best value within the budget lies above the optimum. A gap of `enough` ends the run."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.spent, self.gap = task, 0, np.inf
+        self.task, self.spent, self.gap, self.enough = task, 0, np.inf, float(TARGETS[-1])
         if isinstance(task.function, int):
             self.problem: Any = ioh.get_problem(task.function, task.instance, task.dim)
             self.optimum, self.bounds = self.problem.optimum.y, [(-5.0, 5.0)] * task.dim
+        elif task.function.startswith("cec"):
+            from minionpy import CEC2017Functions
+
+            number = int(task.function.removeprefix("cec"))
+            function = CEC2017Functions(number, task.dim)
+            self.problem = lambda rows: function(rows.tolist())
+            self.optimum, self.bounds = 100.0 * number, [(-100.0, 100.0)] * task.dim
         else:
-            self.problem = islands.problems.get(task.function, task.dim, shift=task.instance)
+            self.problem, self.enough = islands.problems.get(task.function, task.dim, shift=task.instance), 0.0
             self.optimum, self.bounds = self.problem.optimum, list(self.problem.bounds)
-        self.enough = float(TARGETS[-1]) if isinstance(task.function, int) else 0.0
         self.low, self.high = np.array(self.bounds).T
 
     @property
