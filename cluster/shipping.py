@@ -21,16 +21,20 @@ INSTALLED_EVERYWHERE = ("cluster", "islands", "topologies")
 _STANDARD = sysconfig.get_path("stdlib")
 
 
-def is_local(name: str, file: Any) -> bool:
+@functools.cache
+def is_local(name: str, file: str) -> bool:
     """Whether a module is the user's own, and not one that is installed."""
-    if not isinstance(file, str) or not file.endswith(".py") or name.partition(".")[0] in INSTALLED_EVERYWHERE:
+    if not file.endswith(".py") or name.partition(".")[0] in INSTALLED_EVERYWHERE:
         return False
     return not (file.startswith(_STANDARD) or "site-packages" in file or "dist-packages" in file)
 
 
 def local_modules() -> dict[str, ModuleType]:
-    modules = {name: module for name, module in list(sys.modules.items()) if isinstance(module, ModuleType)}
-    return {name: module for name, module in modules.items() if is_local(name, vars(module).get("__file__"))}
+    return {name: module for name, module in list(sys.modules.items()) if _is_local_module(name, module)}
+
+
+def _is_local_module(name: str, module: Any) -> bool:
+    return isinstance(module, ModuleType) and is_local(name, str(vars(module).get("__file__")))
 
 
 def pack(thing: Any) -> bytes:
@@ -64,7 +68,7 @@ class _Pickler(cloudpickle.Pickler):
     """Keeps `module.name` and that module's functions on one set of globals, as cloudpickle alone does not."""
 
     def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, ModuleType) and is_local(obj.__name__, vars(obj).get("__file__")):
+        if isinstance(obj, ModuleType) and _is_local_module(obj.__name__, obj):
             shared = self.globals_ref.setdefault(id(vars(obj)), {})
             names = {name: value for name, value in vars(obj).items() if name not in _MACHINERY}
             return _Module, (shared,), names

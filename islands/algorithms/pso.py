@@ -46,6 +46,16 @@ def _tell(swarm: Swarm, costs: np.ndarray) -> None:
     swarm.now[0].generation += 1
 
 
+@kernel(allocates=False)
+def _receive(
+    places: np.ndarray, bests: np.ndarray, held: np.ndarray, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray
+) -> None:
+    for row, slot in enumerate(slots):
+        held[slot] = costs[row]
+        for j in range(places.shape[1]):
+            places[slot, j] = bests[slot, j] = positions[row, j]
+
+
 @dataclass(frozen=True)
 class PSO(Flying, Textbook):
     """A swarm. With no arguments: constriction, on a ring."""
@@ -83,8 +93,7 @@ class PSO(Flying, Textbook):
 
     def receive(self, state: Swarm, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
         """An arrival is its own personal best, and keeps the velocity of the particle that it replaces."""
-        super().receive(state, slots, positions, costs)
-        state.candidates[slots] = positions
+        _receive(state.candidates, state.positions, state.costs, slots, positions, costs)
 
     def _neighbours(self, habitat: Habitat) -> Neighbours:
         only_best = not self.fully_informed

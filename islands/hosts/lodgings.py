@@ -20,7 +20,8 @@ SNAPSHOT_EVERY = 2.0
 @dataclass
 class Lodger:
     worker: cluster.Worker
-    stored: dict[str, Any]
+    stored: dict[str, Any] | None
+    """None until it has evaluated anything, since a fresh island is quicker to make than to send."""
     pulse: tuple[float, float]
     orders: deque[Order]
     done: int = 0
@@ -51,7 +52,7 @@ class Lodgings:
         for island in sorted(islands, key=lambda island: -plan.weights[island.number]):
             load, index = loads[0]
             heapq.heapreplace(loads, (load + plan.weights[island.number], index))
-            worker, stored = self.workers[index], island.store()
+            worker, stored = self.workers[index], island.store() if island.pulse()[0] else None
             house = self.houses.setdefault(worker, House())
             house.arriving = (house.arriving or {}) | {island.number: stored}
             house.orders += island.orders

@@ -64,7 +64,7 @@ class Resident:
             error = cluster.portable(raised)
         return Scored(scores, monotonic() - began, overdue, error)
 
-    def house(self, stored: dict[int, dict[str, Any]]) -> None:
+    def house(self, stored: dict[int, Any]) -> None:
         """Take these islands in place of any before."""
         self.host = LocalHost([Island(number, self.plan, state) for number, state in stored.items()], self.objective)
         self.failed = False

@@ -1,5 +1,6 @@
 """Whom a particle hears: a graph in any form, as lists that kernels read."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -49,11 +50,17 @@ def neighbours_in(spec: Any, size: int, seed: int, include_self: bool, only_best
     graph, leaders = plain_graph(spec), np.zeros(size, dtype=np.uint64)  # Unsigned indices need no check for wrapping.
     if only_best and graph == {"name": "complete"}:
         return Neighbours(np.zeros(0, dtype=np.uint64), np.zeros(0, dtype=np.uint64), include_self, leaders)
-    starts, sources = graph_of(graph, size, seed).feeders()
+    starts, sources = _lists(graph_of(graph, size, seed), include_self)
+    return Neighbours(starts, sources, include_self, leaders)
+
+
+@functools.lru_cache(maxsize=4)
+def _lists(graph: topologies.Topology, include_self: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The swarms of a run mostly share one graph."""
+    starts, sources = graph.feeders()
     selves = include_self | (np.diff(starts) == 0)
     sources = np.insert(sources, starts[:-1][selves], np.flatnonzero(selves))
-    starts = starts + np.cumsum([0, *selves])
-    return Neighbours(starts.astype(np.uint64), sources.astype(np.uint64), include_self, leaders)
+    return (starts + np.cumsum([0, *selves])).astype(np.uint64), sources.astype(np.uint64)
 
 
 @kernel(allocates=False)
