@@ -37,7 +37,7 @@ result = islands.minimize(model.loss, [(-5, 5)] * 10, args=(pause,), max_evals=b
 record = result.x.tolist(), result.history.to_pydict(), result.migrations.to_pydict()
 print(hashlib.sha256(repr(record).encode()).hexdigest())
 """
-OBJECTIVES = {"quick, islands on workers": (0, 600_000), "slow, candidates fan out": (0.01, 3000)}
+OBJECTIVES = {"quick, islands on workers": (0, 600_000), "slow, candidates fan out": (0.07, 900)}
 
 
 def ip(command):

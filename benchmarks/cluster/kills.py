@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import islands
 
 BOUNDS = [(-5, 5)] * 10
-JOBS = {"quick": (0.0001, 100_000), "slow": (0.004, 4000)}  # Islands on workers, and candidates fanned out.
+JOBS = {"quick": (0.0001, 100_000), "slow": (0.07, 500)}  # Islands on workers, and candidates fanned out.
 
 
 def rastrigin(x, pause):

@@ -40,7 +40,7 @@ def throughput():
     crunch(np.ones(10), 2_000_000)
     loops, calls, ratios = int(2_000_000 * 0.005 / (time.perf_counter() - began)), 1200, []
     islands.minimize(crunch, BOUNDS, args=(1,), workers=2, max_evals=20_000)
-    for seed in range(3):
+    for seed in range(5):
         context = multiprocessing.get_context("spawn")
         start = context.Barrier(3)
         bare = [context.Process(target=bare_loop, args=(loops, calls, start)) for _ in range(2)]
@@ -53,7 +53,7 @@ def throughput():
         middle = time.perf_counter()
         islands.minimize(crunch, BOUNDS, args=(loops,), workers=2, max_evals=2 * calls, seed=seed)
         ratios.append((middle - began) / (time.perf_counter() - middle))
-    print(f"A 5 ms objective on two workers: {statistics.median(ratios):.1%} of two bare processes (median of 3)\n")
+    print(f"A 5 ms objective on two workers: {statistics.median(ratios):.1%} of two bare processes (median of 5)\n")
 
 
 def sleeper(x, folder, uneven):
@@ -111,8 +111,9 @@ def coordinator():
             seconds, edges = statistics.median(times[2:]), len(search.plan.topology.edges)
             print(f"| {topology} | {n} | {edges:,} | {seconds * 1e3:.2f} | {seconds * 1e6 / edges:.2f} |")
     given = {"algorithm": islands.PSO(), "n_islands": 256, "population": 32, "max_generations": 400, "workers": 2}
+    islands.minimize(problem, **given)  # Starts Ray.
     result = islands.minimize(problem, **given)
-    print(f"\n256 islands on two workers: {result.nfev:,} evaluations in {result.elapsed:.1f} s, start-up included\n")
+    print(f"\n256 islands on two workers: {result.nfev:,} evaluations in {result.elapsed:.1f} s\n")
 
 
 def memory():

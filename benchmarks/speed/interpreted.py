@@ -5,7 +5,7 @@ import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator
 from statistics import geometric_mean
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
@@ -17,22 +17,34 @@ DIM = 10
 
 
 def two_workers(smoke: bool) -> None:
-    steps = round(1000 * 100e-6 / min(seconds(_bare_loop, 20, 1000) / 20 for _ in range(10)))
-    budget = 2000 if smoke else 60_000
+    steps = round(1000 * 100e-6 / min(seconds(_bare_loop, _busy, 20, 1000) / 20 for _ in range(10)))
+    budget, works = 2000 if smoke else 60_000, {"A count of steps": (_busy, steps), "CPU time": (_spinning, 96e-6)}
     with multiprocessing.get_context("spawn").Pool(2) as pool:
-        contestants = {
-            "bare": lambda: seconds(pool.starmap, _bare_loop, [(budget // 2, steps)] * 2, 1),
-            "ours": ours(_busy, [(-5, 5)] * DIM, args=(steps,), max_evals=budget, workers=2),
-        }
-        first = {name: contestant() for name, contestant in contestants.items()}
-        times = race(contestants, 1 if smoke else 3)
-    rates = [budget / time for time in times.values()]
-    table(
-        "The default on a Python objective, with two workers (target: 90%)",
-        f"{budget:,} evaluations of {DIM} variables. Warm-up is how much longer our first call took.",
-        ["Microseconds a call", "Two bare loops, a second", "Ours, a second", "Share, %", "Our warm-up, s"],
-        [[2e6 / rates[0], *rates, 100 * rates[1] / rates[0], max(first["ours"] - times["ours"], 0.0)]],
-    )
+        table(
+            "The default on a Python objective, with two workers (target: 90%)",
+            f"{budget:,} evaluations of {DIM} variables. A count of Python steps takes up to a tenth longer in one "
+            "process than in another, so the second objective spins on its own CPU time. Warm-up is how much longer "
+            "our first call took.",
+            ["Work", "Microseconds a call", "Two bare loops, a second", "Ours, a second", "Share, %", "Our warm-up, s"],
+            ([name, *_beside_bare_loops(pool, *work, budget, 1 if smoke else 5)] for name, work in works.items()),
+        )
+
+
+def _beside_bare_loops(pool: Any, function: Any, amount: float, budget: int, rounds: int) -> list[float]:
+    contestants = {
+        "bare": lambda: seconds(pool.starmap, _bare_loop, [(function, budget // 2, amount)] * 2, 1),
+        "ours": ours(function, [(-5, 5)] * DIM, args=(amount,), max_evals=budget, workers=2),
+    }
+    first, times = race(contestants, 1), race(contestants, rounds)
+    bare, own = (budget / time for time in times.values())
+    return [2e6 / bare, bare, own, 100 * own / bare, max(first["ours"] - times["ours"], 0.0)]
+
+
+def _spinning(x: np.ndarray, duration: float) -> float:
+    end = thread_time() + duration
+    while thread_time() < end:
+        pass
+    return float(_rastrigin(x))
 
 
 def _busy(x: np.ndarray, steps: int) -> float:
@@ -47,9 +59,9 @@ def _rastrigin(x: np.ndarray) -> Any:
     return (x * x + 10 - 10 * np.cos(2 * np.pi * x)).sum(axis=-1)
 
 
-def _bare_loop(calls: int, steps: int) -> None:
+def _bare_loop(function: Any, calls: int, amount: float) -> None:
     for x in np.random.default_rng(0).uniform(-5, 5, (calls, DIM)):
-        _busy(x, steps)
+        function(x, amount)
 
 
 def batch(smoke: bool) -> None:

@@ -15,6 +15,16 @@ from islands.hosts.pace import Pace
 from islands.hosts.resident import SLICE, Worked
 
 SNAPSHOT_EVERY = 2.0
+TRIAL = 5.0  # Seconds.
+
+
+def deal(weights: Sequence[float], workers: int) -> list[int]:
+    """Each island's worker. The heaviest island goes first, to the worker with the least so far."""
+    loads, dealt = [(0.0, index) for index in range(workers)], [0] * len(weights)
+    for island in sorted(range(len(weights)), key=lambda island: -weights[island]):
+        load, dealt[island] = loads[0]
+        heapq.heapreplace(loads, (load + weights[island], dealt[island]))
+    return dealt
 
 
 @dataclass
@@ -48,10 +58,8 @@ class Lodgings:
         self.houses: dict[cluster.Worker, House] = {}
         self.reports: list[Report] = []
         self.leaving = False
-        loads = [(0.0, index) for index in range(len(self.workers))]  # The heaviest island goes to the lightest.
-        for island in sorted(islands, key=lambda island: -plan.weights[island.number]):
-            load, index = loads[0]
-            heapq.heapreplace(loads, (load + plan.weights[island.number], index))
+        self._began, self._worked = monotonic(), 0.0
+        for island, index in zip(islands, deal(plan.weights, len(self.workers)), strict=True):
             worker, stored = self.workers[index], island.store() if island.pulse()[0] else None
             house = self.houses.setdefault(worker, House())
             house.arriving = (house.arriving or {}) | {island.number: stored}
@@ -84,6 +92,12 @@ class Lodgings:
         return self.leaving and not any(worker.calls for worker in self.houses)
 
     @property
+    def busy_share(self) -> float | None:
+        """How much of the workers' time has gone to work, once there has been time to tell."""
+        elapsed = monotonic() - self._began
+        return self._worked / (elapsed * len(self.workers)) if elapsed > TRIAL else None
+
+    @property
     def first_unreported(self) -> float:
         waiting = [lodger for lodger in self.lodgers.values() if lodger.done < len(lodger.orders)]
         return min((lodger.orders[lodger.done].epoch for lodger in waiting), default=self.wary)
@@ -103,6 +117,7 @@ class Lodgings:
             self.wary = -1
         evaluations = sum(pulse[0] - self.lodgers[number].pulse[0] for number, pulse in worked.pulses.items())
         self.pace.note(worked.seconds, evaluations)
+        self._worked += worked.seconds
         for number, pulse in worked.pulses.items():
             self.lodgers[number].pulse = pulse
         for number, stored in worked.stored.items():

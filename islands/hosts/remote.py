@@ -1,7 +1,7 @@
 """Islands on Ray.
 
-With a quick objective, workers house the islands and only migrants travel. With a slow one, or a timeout, or after a
-death, the islands step here and their candidates fan out: every CPU works, and no value is paid for twice.
+With a quick objective, workers house the islands and only migrants travel. With a slow one, uneven work, a timeout or
+an input that kills, the islands step here and their candidates fan out: every CPU works, and no value is lost.
 An island is the same wherever it steps, so the choice follows the clock, and may change during a run.
 """
 
@@ -18,7 +18,7 @@ import cluster
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
 from islands.errors import InputError
-from islands.hosts.lodgings import Lodgings
+from islands.hosts.lodgings import Lodgings, deal
 from islands.hosts.pace import Pace
 from islands.hosts.resident import Resident
 from islands.hosts.spreader import Job, Spreader
@@ -28,8 +28,8 @@ from islands.problems import Problem
 from islands.problems.bbob import let_ioh_travel
 from islands.settings import Settings
 
-SLOW_GENERATION = 0.03  # Seconds. Beyond this, round trips cost less than uneven workers do.
-SLOW_WITH_SPARE_WORKERS = 0.004
+SLOW = 0.03  # Seconds an evaluation. Beyond this, round trips cost next to nothing, and every value is worth keeping.
+ROUND_TRIPS = 0.004  # Seconds that fanning out adds to a generation.
 LAST_WORDS = 2.0  # Seconds that workers get, at the end, to hand their islands back.
 
 
@@ -58,6 +58,7 @@ class RayHost:
         self.lodgings: Lodgings | None = None
         self._jobs: dict[int, Job] = {}
         self._reports: list[Report] = []
+        self._busy_shares: dict[int, float] = {}
         self._newest = self._suspected = self._home_through = -1  # Epochs.
         self._advise()
 
@@ -137,8 +138,18 @@ class RayHost:
             oldest = min((island.orders[0].epoch for island in self.islands if island.orders), default=-1)
             if oldest <= self._home_through:
                 return False
-        slow = SLOW_WITH_SPARE_WORKERS if len(self.pool.ready) > self.plan.n_islands else SLOW_GENERATION
-        return (pace or 0) * sum(self.plan.sizes) / self.plan.n_islands < margin * slow
+        generation = (pace or 0) * sum(self.plan.sizes) / self.plan.n_islands
+        return (pace or 0) < margin * SLOW and self._busy_share() >= generation / (generation + margin * ROUND_TRIPS)
+
+    def _busy_share(self) -> float:
+        """How busy this many workers are when they house the islands: as measured, or else as their shares allow."""
+        workers = len(self.pool.ready)
+        if self.lodgings and (measured := self.lodgings.busy_share):
+            self._busy_shares[len(self.lodgings.workers)] = measured
+        if workers not in self._busy_shares:
+            loads = np.bincount(deal(self.plan.weights, workers), self.plan.weights)
+            self._busy_shares[workers] = loads.sum() / (workers * loads.max())
+        return self._busy_shares[workers]
 
     def _listen(self, deadline: float) -> None:
         for reply in self.pool.wait(deadline - monotonic()):
