@@ -61,7 +61,8 @@ def _await(address: str) -> str:
         try:
             return reach(address)
         except ClusterError as error:
-            if time.monotonic() > deadline or not isinstance(error.__context__, ConnectionError):
+            is_mistyped = isinstance(error.__context__, ValueError | socket.gaierror)
+            if is_mistyped or time.monotonic() > deadline:
                 raise
             time.sleep(0.5)
 
