@@ -89,3 +89,10 @@ def test_a_presets_small_islands_send_as_many_migrants_as_they_have():
     result = islands.minimize(sphere, BOX, migration=islands.Migration(size=50), max_evals=3000, seed=1)
     assert result.fun < 1e-8
     assert result.migrations["kind"].to_pylist().count("migrant") > 10 * result.epochs
+
+
+@pytest.mark.parametrize(("generations", "epochs"), [(30, 6), (400, 20)])
+def test_a_short_run_migrates_more_often(generations, epochs):
+    result = islands.minimize(sphere, BOX, algorithm=islands.PSO(), population=4, max_generations=generations)
+    assert result.epochs == epochs
+    assert len(result.migrations) == 8 * (epochs - 2)

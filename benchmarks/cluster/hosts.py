@@ -1,4 +1,4 @@
-"""Three nodes in network namespaces of their own give the in-process result, even when one is killed or cut off.
+"""Three nodes in network namespaces of their own give the in-process result, even as one joins, dies or is cut off.
 
 It needs Linux, root and iproute2. The namespaces are joined by a bridge, and have no route to anywhere else.
 """
@@ -98,11 +98,15 @@ class Site:
 
 
 def trial(site, fault, pause, budget):
+    if fault != "node joins late" and 3 not in site.nodes:
+        site.start_node(3)
     driver, began = site.drive(HEAD, pause, budget), time.monotonic()
-    while site.calls().get(3, 0) < budget // 30:
+    while site.calls().get(max(site.nodes), 0) < budget // 30:
         assert driver.poll() is None, "the run ended before the fault"
         time.sleep(0.01)
-    if fault == "node killed":
+    if fault == "node joins late":
+        site.start_node(3)
+    elif fault == "node killed":
         site.kill_node(3)
     elif fault == "link cut":
         ip(f"-n {NAME}-hub link set to3 down")
@@ -110,22 +114,20 @@ def trial(site, fault, pause, budget):
     if fault == "link cut":
         site.kill_node(3)
         ip(f"-n {NAME}-hub link set to3 up")
-    if fault != "none":
-        site.start_node(3)
     return digest, seconds, calls
 
 
 def main():
-    print("| Objective | Fault | Same as in process | Calls on each node | Seconds |\n|---|---|---|---|---|")
+    print("| Objective | Event | Same as in process | Calls on each node | Seconds |\n|---|---|---|---|---|")
     all_same = True
     with tempfile.TemporaryDirectory() as root, network():
         site = Site(Path(root))
         try:
-            for node in (1, 2, 3):
+            for node in (1, 2):
                 site.start_node(node)
             for name, (pause, budget) in OBJECTIVES.items():
                 expected = site.drive(None, 0, budget).communicate()[0]
-                for fault in ("none", "node killed", "link cut"):
+                for fault in ("node joins late", "none", "node killed", "link cut"):
                     digest, seconds, calls = trial(site, fault, pause, budget)
                     all_same &= (same := bool(digest) and digest == expected)
                     print(f"| {name} | {fault} | {same} | {list(calls.values())} | {seconds:.0f} |", flush=True)

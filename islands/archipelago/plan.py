@@ -18,6 +18,7 @@ from islands.settings import Settings
 EVALS_A_VARIABLE = 10_000
 DEFAULT_ISLANDS = 4
 DEFAULT_INTERVAL = 20
+SHORT_RUN, SHORT_INTERVAL = 200, 5  # Generations. A short run would be over before its migrants had come.
 MOST_ISLANDS = 65_536
 
 
@@ -92,9 +93,7 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
     if interval is None and layout.epoch_evals:
         strides = [layout.epoch_evals * weight / sum(layout.weights) for weight in layout.weights]
     elif interval is None:
-        # With no one to migrate to, epochs only cost time: a hundred rows of history are enough.
-        alone = len(layout.recipes) == 1 and unwatched
-        interval = max(DEFAULT_INTERVAL, (budgets[0] or 0) // layout.sizes[0] // 100 if alone else 0)
+        interval = _interval(budgets[0] and budgets[0] // layout.sizes[0], len(layout.recipes), unwatched)
     plan = Plan(
         space=space,
         sign=sign,
@@ -115,6 +114,13 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
     for island in {(id(plan.recipes[i]), plan.sizes[i]): i for i in range(plan.n_islands)}.values():
         plan.recipes[island].check(plan.habitat(island))
     return plan
+
+
+def _interval(generations: int | None, n_islands: int, unwatched: bool) -> int:
+    if n_islands > 1:
+        return SHORT_INTERVAL if generations and generations < SHORT_RUN else DEFAULT_INTERVAL
+    # With no one to migrate to, epochs only cost time: a hundred rows of history are enough.
+    return max(DEFAULT_INTERVAL, (generations or 0) // 100 if unwatched else 0)
 
 
 def migration_from(spec: Any) -> Migration:

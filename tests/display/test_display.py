@@ -111,7 +111,7 @@ def test_a_terminal_gets_live_frames_and_its_cursor_back_while_stdout_keeps_what
         with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
             while chunk := terminal.read(2**16):
                 shown += chunk
-        assert child.stdout.read() == b"epoch\n"
+        assert child.stdout.read() == b"epoch\n" * 2
     assert shown.decode().count("%") > 1
     assert b"120 of 120" in shown
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l")
