@@ -1,6 +1,7 @@
 """The report, in a real browser, and what is saved beside it."""
 
 import csv
+import os
 import shutil
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    if not (shutil.which("chromium") or os.environ.get("CI")):
+        pytest.skip("needs chromium on the PATH")
     flags = ["--disable-gpu", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
