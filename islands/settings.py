@@ -71,6 +71,8 @@ class Settings:
         check_name("on_error", self.on_error, ["raise", "skip"])
         if not isinstance(self.args, tuple):
             object.__setattr__(self, "args", tuple(self.args) if isinstance(self.args, list) else (self.args,))
+        if not isinstance(self.constraints, list | tuple):
+            object.__setattr__(self, "constraints", [self.constraints])
         if self.resume and self.out is None:
             raise InputError("resume needs out, the folder to go on from")
         if self.resources is not None:

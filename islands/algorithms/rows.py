@@ -36,6 +36,6 @@ def copy_row(typing: Any, target: Any, i: Any, source: Any, k: Any) -> Any:
 
 @kernel(allocates=False, inline=True)
 def clip(gene: float, low: float, high: float) -> float:
-    """One instruction a bound, and NaN becomes `low`."""
+    """One instruction a bound, and NaN becomes `low`, so that no overflow can reach the objective."""
     gene = gene if gene > low else low
     return gene if gene < high else high

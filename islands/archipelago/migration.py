@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from islands.algorithms import stream as random
+from islands.algorithms.operators.ranking import rank
 from islands.errors import check_count, check_name, check_switch
 from islands.jit import kernel
 
@@ -84,27 +85,9 @@ def place(costs: np.ndarray, arriving: np.ndarray, replace: int, seed: int) -> n
 
 @kernel
 def _ranked(costs: np.ndarray, count: int, sign: float) -> np.ndarray:
-    """The indices of the `count` lowest of sign * costs, in order, and by index among equals.
-
-    It is a knock-out tournament, in which each winner's matches are played again without it.
-    """
-    leaves = 1
-    while leaves < len(costs):
-        leaves *= 2
-    winners, ranked = np.full(2 * leaves, -1), np.empty(min(count, len(costs)), dtype=np.int64)
+    """The indices of the `count` lowest of sign * costs, in order, and by index among equals."""
+    signed, order = np.empty(len(costs)), np.empty(min(count, len(costs)), dtype=np.int64)
     for index in range(len(costs)):
-        winners[leaves + index] = index
-    for match in range(leaves - 1, 0, -1):
-        _play(winners, match, costs, sign)
-    for k in range(len(ranked)):
-        ranked[k], match = winners[1], leaves + winners[1]
-        winners[match] = -1
-        while match := match // 2:
-            _play(winners, match, costs, sign)
-    return ranked
-
-
-@kernel(allocates=False, inline=True)
-def _play(winners: np.ndarray, match: int, costs: np.ndarray, sign: float) -> None:
-    a, b = winners[2 * match], winners[2 * match + 1]
-    winners[match] = b if a < 0 or (b >= 0 and sign * costs[b] < sign * costs[a]) else a
+        signed[index] = sign * costs[index]
+    rank(signed, order)
+    return order

@@ -108,7 +108,7 @@ class Lodgings:
             return self.leave()
         if reply.error:
             raise reply.error
-        worked = Worked(*reply.value)
+        worked: Worked = reply.value
         self.houses[reply.worker].busy = worked.busy
         self.reports += worked.reports
         for report in worked.reports:

@@ -57,10 +57,13 @@ class Spreader:
         self.pool, self.objective, self.timeout, self.pace, self.say = pool, objective, timeout, pace, say
         self._queue: deque[Chunk] = deque()
         self._queued = 0
-        self.out = 0
-        """Calls that have not been answered."""
         self.condemned = False
         """Whether an input has been found that hangs or kills workers."""
+
+    @property
+    def out(self) -> int:
+        """Calls that have not been answered."""
+        return sum(len(worker.calls) for worker in self.pool.ready)
 
     def add(self, island: int, genes: np.ndarray, scores: Scores, rows: np.ndarray) -> Job:
         self._queue.append(Chunk(job := Job(island, genes, scores, len(rows)), rows))
@@ -83,7 +86,6 @@ class Spreader:
                 ):
                     chunk = self._take(self._chunk_size(pace))
                     self.pool.call(worker, chunk, "score", chunk.job.genes[chunk.rows], chunk.job.island)
-                    self.out += 1
 
     def collect(self, reply: cluster.Reply) -> Job | None:
         """Take in an answer or a death. Returns the job that it concerned."""
@@ -91,19 +93,19 @@ class Spreader:
             self.say(f"Replacing a worker. {reply.error}")
             if len(reply.lost) == 1:
                 return self._lose(reply.lost, RunError("the objective killed the worker that it ran in"), DEATHS)
-            self._put_back([self._narrowed(chunk) for chunk in reply.lost], answered=False)
+            self._put_back([self._narrowed(chunk) for chunk in reply.lost])
             return None
-        self.out -= 1
         if reply.error:
             raise reply.error
-        chunk, scored = reply.tag, Scored(*reply.value)
+        chunk: Chunk = reply.tag
+        scored: Scored = reply.value
         chunk.job.scores.merge(chunk.rows, scored.scores)
         unscored = chunk._replace(rows=chunk.rows[~scored.scores.known])
         chunk.job.left -= len(chunk.rows) - len(unscored.rows)
         if scored.error:
             raise scored.error
         if scored.overdue:
-            self._put_back(self.pool.dismiss(reply.worker), answered=False)
+            self._put_back(self.pool.dismiss(reply.worker))
             at_fault = len(unscored.rows) if self.objective.batch else 1
             self._put_back([unscored._replace(rows=unscored.rows[at_fault:])])
             self._blame(unscored._replace(rows=unscored.rows[:at_fault]), self._timed_out(), 1)
@@ -141,16 +143,14 @@ class Spreader:
         self._queued -= count
         return chunk._replace(rows=chunk.rows[:count])
 
-    def _put_back(self, chunks: list[Chunk], answered: bool = True) -> None:
-        self.out -= 0 if answered else len(chunks)
+    def _put_back(self, chunks: list[Chunk]) -> None:
         self._queue.extendleft(chunk for chunk in reversed(chunks) if len(chunk.rows))
         self._queued += sum(len(chunk.rows) for chunk in chunks)
 
     def _lose(self, chunks: list[Chunk], error: Exception, strikes: int) -> Job:
         """Only a worker's oldest call had begun."""
         running, *waiting = chunks
-        self.out -= 1
-        self._put_back(waiting, answered=False)
+        self._put_back(waiting)
         self._blame(running, error, strikes)
         return running.job
 

@@ -51,8 +51,6 @@ def describe_settings(settings: Settings, plan: Plan) -> dict[str, Any]:
     given = {name: getattr(settings, name) for name in FIELDS if name not in UNRECORDED}
     if not isinstance(settings.topology, str | dict):
         given["topology"] = plan.topology
-    if not isinstance(settings.constraints, list | tuple):
-        given["constraints"] = [settings.constraints]
     if type(plan.migration) is type(migration_from(None)):
         given["migration"] = plan.migration
     return describe(given)

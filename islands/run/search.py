@@ -51,13 +51,15 @@ def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
     space = Space(function.bounds if bounds is None else bounds, settings.x0)
     if built_in and (space.names or len(space.variables) != len(function.bounds) or settings.args):
         raise InputError(f"this problem takes a list of {len(function.bounds)} bounds, and no args")
-    listed = settings.constraints if isinstance(settings.constraints, list | tuple) else [settings.constraints]
     return Objective(
         function,
         space,
         settings.args,
         settings.batch or built_in,
-        [constraints.normalise(parts.load(given) if isinstance(given, str) else given) for given in listed],
+        [
+            constraints.normalise(parts.load(given) if isinstance(given, str) else given)
+            for given in settings.constraints
+        ],
         settings.on_error == "skip",
         settings.retries,
         settings.code("setup"),

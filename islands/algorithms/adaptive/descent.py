@@ -11,6 +11,7 @@ import numpy as np
 
 from islands.algorithms.adaptive import linear
 from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import clip
 from islands.algorithms.state import numbers
 from islands.jit import kernel
 from islands.problem.cost import INFEASIBLE
@@ -118,7 +119,7 @@ def _measure(descent: Descent, cost: float) -> None:
             bend = max(bend, 0.02 * abs(ahead - behind))
             factor = h / math.sqrt(bend) if bend and not held else 0.0
         elif now.sides == 2 and bend > 1e-14 * abs(cost):
-            factor = linear.clip(h / math.sqrt(bend), 1 / 1.5, 1.5)
+            factor = clip(h / math.sqrt(bend), 1 / 1.5, 1.5)
         _stretch(descent, k, factor)
 
 
@@ -167,7 +168,7 @@ def _step(descent: Descent, best: int) -> None:
         length *= min(math.sqrt(now.stride), 1.0)
     for j in range(points.shape[1]):
         free = points[HERE, j] + now.stride * points[WAY, j]
-        points[HERE, j] = linear.clip(free, points[LOW, j], points[HIGH, j])
+        points[HERE, j] = clip(free, points[LOW, j], points[HIGH, j])
         clipped |= points[HERE, j] != free
         span = max(span, abs(points[WAY, j]) / (points[HIGH, j] - points[LOW, j]))
     if clipped:

@@ -13,6 +13,7 @@ from islands.algorithms import stream as random
 from islands.algorithms.adaptive import linear
 from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, sizes_of, spend, triangle
 from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import clip
 from islands.algorithms.state import numbers
 from islands.jit import kernel
 from islands.problem.cost import HUGE
@@ -92,7 +93,7 @@ def _ask(ga: Population) -> int:
         recalled, step = ga.memory[kind, random.below(stream, MEMORY)], 0.0
         while step <= 0:
             step = min(recalled[STEP] + 0.1 * math.tan(math.pi * (random.uniform(stream) - 0.5)), 1.0)
-        rate = linear.clip(recalled[RATE] + 0.1 * random.normal(stream), 0.0, 1.0)
+        rate = clip(recalled[RATE] + 0.1 * random.normal(stream), 0.0, 1.0)
         ga.traits[i, STEP], ga.traits[i, RATE], ga.traits[i, TURNED] = step, rate, kind
         elite = x[ga.order[random.below(stream, max(2, n // 6))]]
         a = (i + 1 + random.below(stream, n - 1)) % n
@@ -126,7 +127,7 @@ def _ask(ga: Population) -> int:
             moves[i, j] += 1.0 if random.uniform(stream) < 0.5 else -1.0
         for j in range(dim):
             gene = x[i, j] + moves[i, j]
-            inside = linear.clip(gene, ga.low[j], ga.high[j])
+            inside = clip(gene, ga.low[j], ga.high[j])
             moves[i, j] = gene if gene == inside else 0.5 * (inside + x[i, j])
     return n
 
@@ -152,7 +153,7 @@ def _adapt(ga: Population, costs: np.ndarray) -> None:
         if kind == 0:
             plain = success
         elif plain + success:
-            now.turning = linear.clip(0.9 * now.turning + 0.1 * success**2 / (plain**2 + success**2), 0.1, 0.9)
+            now.turning = clip(0.9 * now.turning + 0.1 * success**2 / (plain**2 + success**2), 0.1, 0.9)
 
 
 @kernel(allocates=False)

@@ -44,12 +44,6 @@ def highest(costs: np.ndarray, n: int) -> int:
     return worst
 
 
-@kernel(allocates=False, inline=True)
-def clip(gene: float, low: float, high: float) -> float:
-    """NaN goes to `low`, so that no overflow in a model can reach the objective."""
-    return min(gene, high) if gene > low else low
-
-
 @kernel(allocates=False)
 def copy(source: np.ndarray, target: np.ndarray) -> None:
     for j in range(len(source)):

@@ -12,6 +12,7 @@ from islands.algorithms.adaptive import linear
 from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, sizes_of
 from islands.algorithms.adaptive.descent import Descent
 from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import clip
 from islands.algorithms.state import numbers
 from islands.jit import kernel
 
@@ -69,7 +70,7 @@ def _ask(shop: Workshop) -> int:
             linear.copy(shop.positions[now.base], x[i])
             _mutate(shop, x[i], (now.gene + i - now.lead) % dim)
         for j in range(dim):
-            x[i, j] = linear.clip(x[i, j], shop.low[j], shop.high[j])
+            x[i, j] = clip(x[i, j], shop.low[j], shop.high[j])
     return n
 
 

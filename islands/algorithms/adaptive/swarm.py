@@ -13,6 +13,7 @@ from islands.algorithms.adaptive.base import AdaptiveRecipe, horizon_of, sizes_o
 from islands.algorithms.adaptive.guests import Guests
 from islands.algorithms.adaptive.model import CENTRE, Model
 from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import clip
 from islands.algorithms.state import numbers
 from islands.errors import check_name
 from islands.jit import kernel
@@ -76,7 +77,7 @@ def _ask(swarm: Swarm) -> int:
     _resize(swarm)
     n = now.size
     for j in range(len(centre)):
-        centre[j] = linear.clip(centre[j], low[j], high[j])
+        centre[j] = clip(centre[j], low[j], high[j])
     models.draw(swarm.model, swarm.stream, n + 1)
     for i in range(n):
         leader = i
@@ -91,8 +92,8 @@ def _ask(swarm: Swarm) -> int:
     n += guests.fly(swarm.guests, steps[:, n], swarm.stream, x[n:])
     for i in range(n):
         for j in range(len(centre)):
-            inside = linear.clip(x[i, j], low[j], high[j])  # Bounds are mirrors: clipping collapses the step size.
-            x[i, j] = linear.clip(inside + (inside - x[i, j]), low[j], high[j])
+            inside = clip(x[i, j], low[j], high[j])  # Bounds are mirrors: clipping collapses the step size.
+            x[i, j] = clip(inside + (inside - x[i, j]), low[j], high[j])
     return n
 
 

@@ -14,6 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from islands.algorithms.rows import aligned
+
 WIDTH = 64
 
 Lanes = Any
@@ -38,9 +40,7 @@ class _LanesModel(models.PrimitiveModel):
 
 def scratch(rows: int) -> np.ndarray:
     """Room for `rows` lanes, aligned so that no load straddles two cache lines."""
-    room = np.empty(rows * WIDTH + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + rows * WIDTH].reshape(rows, WIDTH)
+    return aligned(np.empty((rows, WIDTH), np.float32))
 
 
 def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
