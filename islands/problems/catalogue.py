@@ -11,7 +11,7 @@ import numpy as np
 from islands.errors import InputError, check_count, check_name
 from islands.jit import c_function
 from islands.problem.compiled import SIGNATURE, Compiled, evaluate
-from islands.problems import functions, rotation
+from islands.problems import applied, functions, rotation
 
 MOST_VARIABLES = 10_000_000
 
@@ -20,12 +20,14 @@ class Entry(NamedTuple):
     function: Any
     low: float
     high: float
-    best_at: float = 0.0
+    best_at: float | tuple[float, ...] | None = 0.0
     weights: Callable[[np.ndarray], np.ndarray] = np.ones_like
     """Each variable's constant in the formula, given their numbers from 1."""
     least: float = 0.0
     """Each variable's share of the optimum."""
     min_dim: int = 1
+    optima: dict[int, float] | None = None
+    """For a problem from physics, the optimum at each size that it has. It cannot be shifted or rotated."""
 
 
 CATALOGUE = {
@@ -46,6 +48,14 @@ CATALOGUE = {
     "salomon": Entry(functions.salomon, -100, 100),
     "schaffer": Entry(functions.schaffer, -100, 100, min_dim=2),
     "lunacek": Entry(functions.lunacek, -5.12, 5.12, best_at=2.5, min_dim=2),
+    "lennard_jones": Entry(
+        applied.lennard_jones,
+        -2,
+        2,
+        best_at=None,
+        optima={3 * atoms: energy for atoms, energy in enumerate(applied.CLUSTER_ENERGIES, 2)},
+    ),
+    "sound_wave": Entry(applied.sound_wave, -6.4, 6.35, best_at=applied.SOUND_AT, optima={6: 0.0}),
 }
 
 
@@ -64,13 +74,17 @@ class Problem:
 
     @property
     def optimum(self) -> float:
-        return CATALOGUE[self.name].least * self.dim
+        entry = CATALOGUE[self.name]
+        return entry.optima[self.dim] if entry.optima else entry.least * self.dim
 
     @property
-    def x_optimum(self) -> np.ndarray:
+    def x_optimum(self) -> np.ndarray | None:
+        """None where no one point is the optimum."""
         entry = CATALOGUE[self.name]
+        if entry.best_at is None:
+            return None
         if self.shift is None:
-            return np.full(self.dim, float(entry.best_at))
+            return np.full(self.dim, entry.best_at, dtype=float)
         return entry.low + (entry.high - entry.low) * _random(0, self.shift).uniform(0.1, 0.9, self.dim)
 
     def __call__(self, x: Any) -> Any:
@@ -90,6 +104,13 @@ def get(name: str, dim: int, shift: int | None = None, rotate: int | None = None
     check_name("problem", name, CATALOGUE)
     if (dim := check_count(f"dim of {name}", dim, CATALOGUE[name].min_dim)) > MOST_VARIABLES:
         raise InputError(f"dim is {dim:,}, but the limit is {MOST_VARIABLES:,}")
+    if optima := CATALOGUE[name].optima:
+        if dim not in optima:
+            sizes = list(map(str, optima))
+            listed = ", ".join(sizes if len(sizes) < 4 else [*sizes[:2], "...", sizes[-1]])
+            raise InputError(f"dim of {name} must be {listed}, not {dim}")
+        if shift is not None or rotate is not None:
+            raise InputError(f"{name} is a problem from physics, and takes no shift or rotate")
     seeds = [
         None if seed is None else check_count(what, seed, 0) for what, seed in (("shift", shift), ("rotate", rotate))
     ]
@@ -105,8 +126,9 @@ def _random(purpose: int, seed: int) -> np.random.RandomState:
 def _compiled(problem: Problem) -> Compiled:
     entry, dim = CATALOGUE[problem.name], problem.dim
     drawn = np.empty(0) if problem.rotate is None else rotation.draw(_random(1, problem.rotate), dim)
-    vectors = [problem.x_optimum, entry.weights(np.arange(1.0, dim + 1)), np.zeros(dim)]
-    data = np.concatenate([*vectors, [problem.optimum, len(drawn)], drawn])
+    at = np.zeros(dim) if problem.x_optimum is None else problem.x_optimum
+    vectors = [at, entry.weights(np.arange(1.0, dim + 1)), np.zeros(dim)]
+    data = np.concatenate([*vectors, [entry.least * dim, len(drawn)], drawn])
     return Compiled(_c_function(entry.function, problem.rotate is not None).address, data)
 
 

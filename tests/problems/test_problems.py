@@ -47,7 +47,7 @@ PUBLISHED = {
     "schaffer": schaffer,
     "lunacek": lunacek,
 }
-NAMES = list(problems.CATALOGUE)
+NAMES = [name for name, entry in problems.CATALOGUE.items() if not entry.optima]  # The rest are in test_applied.py.
 
 
 def anywhere(problem, n):
