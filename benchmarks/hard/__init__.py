@@ -1,0 +1,1 @@
+"""Islands and its peers on ESA's GTOP space missions, which have many basins."""
