@@ -24,6 +24,11 @@ def digest(function: Any, *settings: Any) -> str:
     return hashlib.sha256(repr([*_of_function(function, []), *_walk(settings, [], [])]).encode()).hexdigest()[:24]
 
 
+def of_code(code: CodeType) -> bytes:
+    """A digest of bytecode and its constants, wherever in a file it stands."""
+    return hashlib.sha256(repr([*_walk(code, [], [])]).encode()).digest()
+
+
 def _walk(value: Any, names: list[str], seen: list[Any]) -> Iterator[Any]:
     """All that `value` brings into compiled code. `names` are the attributes that the code may read of a module."""
     if isinstance(value, np.ndarray):
@@ -42,7 +47,7 @@ def _walk(value: Any, names: list[str], seen: list[Any]) -> Iterator[Any]:
     elif isinstance(value, ModuleType):
         yield value.__name__
         if not _is_library(value.__name__) and value not in seen:
-            yield from _walk(_named(vars(value), names), names, [*seen, value])
+            yield from _walk(named(vars(value), names), names, [*seen, value])
     elif isinstance(value, numba.core.dispatcher.Dispatcher):
         yield from _of_function(value.py_func, seen)
         yield from _walk([getattr(value._cache, "options", value.targetoptions), value.locals], names, seen)
@@ -62,20 +67,20 @@ def _of_function(function: Any, seen: list[Any]) -> Iterator[Any]:
     yield _importable(function.__module__), function.__code__.co_qualname
     if function not in seen:
         seen.append(function)
-        names = list(_names(function.__code__))
+        names = list(names_in(function.__code__))
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
-        reached = [function.__code__, function.__defaults__, closure, _named(function.__globals__, names)]
+        reached = [function.__code__, function.__defaults__, closure, named(function.__globals__, names)]
         yield from _walk(reached, names, seen)
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
-def _named(namespace: dict[str, Any], names: list[str]) -> list[Any]:
+def named(namespace: dict[str, Any], names: list[str]) -> list[Any]:
     return [namespace[name] for name in names if name in namespace]
 
 

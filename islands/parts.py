@@ -1,6 +1,7 @@
 """Parts by name: from `PSO(inertia=0.6)`, a TOML table or `file.py:Name` to an object, and back to a table."""
 
 import ast
+import contextlib
 import dataclasses
 import hashlib
 import importlib
@@ -9,12 +10,18 @@ import inspect
 import re
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from islands import namesakes
 from islands.errors import InputError, check_name
+
+_sources: dict[str, dict[str, tuple[Path, bytes]]] = {}
+"""For each module that was named by its file: that file and its imported neighbours, as they were when loaded."""
+_checked: dict[str, str | None] = {}
+_occasion: ContextVar[str | None] = ContextVar("occasion", default=None)
 
 
 def parse(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -85,7 +92,7 @@ def reference(thing: Any) -> str:
 
 
 def load(target: str) -> Any:
-    """The object at `file.py:name` or `package.module:name`."""
+    """The object at `file.py:name` or `package.module:name`. A file that has been edited is loaded afresh."""
     source, _, name = target.rpartition(":")
     if source.endswith(".py"):
         found = _load_file(Path(source).expanduser().resolve())
@@ -107,21 +114,60 @@ def _load_file(path: Path) -> Any:
     name = path.stem
     if getattr(sys.modules.get(name), "__file__", None) != str(path) and _is_taken(name, path):
         name = f"{name.replace('.', '_')}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-    if name in sys.modules:
+    if name in sys.modules and not _forget_if_edited(name, path):
         return sys.modules[name]
     namesakes.check_imports(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # It may import the files beside it.
     spec: Any = importlib.util.spec_from_file_location(name, path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    before, source = set(sys.modules), path.read_bytes()
     try:
-        spec.loader.exec_module(module)
+        exec(spec.loader.source_to_code(source, str(path)), vars(module))  # A .pyc misses an edit within a second.
     except Exception as error:
         del sys.modules[name]
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f" at line {lines[-1]}" if lines else ""
         raise InputError(f"{path} failed to load{where}: {type(error).__name__}: {error}") from error
+    beside = {other: sys.modules[other] for other in sys.modules.keys() - before if _is_beside(other, path)}
+    _sources[name] = {name: (path, source)} | {other: _source(found.__file__) for other, found in beside.items()}
+    _checked[name] = _occasion.get()
     return module
+
+
+@contextlib.contextmanager
+def loading_once(occasion: str) -> Iterator[None]:
+    """Look for edits to a file only the first time that it is loaded on this `occasion`, so that all work is alike."""
+    before = _occasion.set(occasion)
+    try:
+        yield
+    finally:
+        _occasion.reset(before)
+
+
+def _forget_if_edited(name: str, path: Path) -> bool:
+    """Unload a module and the neighbours that it imported, if any of their files has changed."""
+    sources = _sources.setdefault(name, {name: _source(path)})
+    last, _checked[name] = _checked.get(name), _occasion.get()
+    if name == "__main__" or (last and last == _checked[name]) or all(_source(s[0]) == s for s in sources.values()):
+        return False
+    for module, (file, _) in _sources.pop(name).items():
+        sys.modules.pop(module, None)
+        with contextlib.suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+    importlib.invalidate_caches()
+    return True
+
+
+def _source(file: Any) -> tuple[Path, bytes]:
+    return Path(file), Path(file).read_bytes() if Path(file).is_file() else b""
+
+
+def _is_beside(name: str, path: Path) -> bool:
+    """Whether module `name` is Python source that was found in the folder of `path`, and is not ours."""
+    file, top = Path(getattr(sys.modules[name], "__file__", None) or ""), name.partition(".")[0]
+    found_here = file.is_relative_to(path.parent / top) or file == path.parent / f"{top}.py"
+    return found_here and file.suffix == ".py" and top not in ("islands", *namesakes.PACKAGES)
 
 
 def _is_taken(name: str, path: Path) -> bool:

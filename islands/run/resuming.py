@@ -1,16 +1,17 @@
 """Going on from a stored run: what must match, and what is taken from its folder."""
 
-import math
 from typing import Any
 
+import numpy as np
+
 from islands import problems
+from islands.archipelago.messages import Report
 from islands.errors import InputError
 from islands.hosts.host import Host
 from islands.problem.program import Program
-from islands.record.description import SEARCH, holds_object
+from islands.record.description import SEARCH, describe, holds_object
+from islands.run import identity
 from islands.run.search import Search
-
-CLEARLY_CHANGED = 1e-6
 
 
 def stored_objective(run: dict[str, Any]) -> Any:
@@ -47,20 +48,20 @@ def check_same(search: Search, earlier: dict[str, Any]) -> None:
     for name, (ours, theirs) in pairs.items():
         if ours != theirs:
             raise InputError(f"cannot resume with another {name}: the run has {_short(theirs)}, not {_short(ours)}")
+    if (args := then["problem"]["args"]) is not None and not (holds_object(args) or search.settings.allow_changed):
+        given = describe(search.settings.args)
+        identity.refuse(f"args have changed from {_short(args)} to {_short(given)}" if given != args else None)
 
 
 def check_objective(checkpoint: dict[str, Any], host: Host) -> None:
-    """Score the stored best once, and refuse a value that has clearly changed."""
-    genes, value, violation = checkpoint["best"]
-    if math.isnan(value):
-        return
-    scores = host.score(genes[None])
-    for name, then, now in (("value", value, scores.values[0]), ("violation", violation, scores.violations[0])):
-        if not math.isclose(then, now, rel_tol=CLEARLY_CHANGED, abs_tol=1e-12):
-            raise InputError(
-                f"the objective has changed: the stored best had the {name} {then:.9g}, and now has {now:.9g}. "
-                "If it is noisy, or the change is meant, go on with allow_changed=True (--allow-changed)"
-            )
+    """Score the stored best and a few early points again. A run of format 1 has only its islands' bests."""
+    reports = [Report(*fields) for fields in checkpoint["coordinator"]["latest"]]
+    bests = identity.bests_of(reports, len(checkpoint["best"][0]))
+    early = checkpoint["identity"]["early"] if "identity" in checkpoint else bests[-3:]
+    stored = list({point[0].tobytes(): identity.Point(*point) for point in [*bests[:1], *(early or ())]}.values())
+    if stored:
+        genes = np.array([point.genes for point in stored])
+        identity.refuse(identity.changed_score(stored, identity.points_of(genes, host.score(genes))))
 
 
 def _short(value: Any) -> str:

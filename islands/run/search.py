@@ -24,6 +24,7 @@ from islands.problem.space import Space
 from islands.record.description import describe_run
 from islands.record.result import Result
 from islands.record.tables import Tables
+from islands.run.identity import Identity
 from islands.settings import Settings
 
 MESSAGES = {
@@ -86,6 +87,7 @@ class Search:
     def start(self, checkpoint: dict[str, Any] | None = None) -> list[Island]:
         """Set up the coordinator, and return the islands for a host to take."""
         plan, stored = self.plan, checkpoint or {}
+        self.identity = Identity(self.objective, self.settings, self.run, stored.get("identity"))
         kind = Asynchronous if plan.migration.asynchronous else Coordinator
         self.coordinator = kind(plan, self.settings, stored.get("coordinator"))
         self.tables = Tables(self.coordinator.log, plan.space, plan.sign, stored.get("tables"))
@@ -98,6 +100,7 @@ class Search:
     def settle(self) -> None:
         """Settle every epoch whose reports are in, showing each to the callback."""
         while self.coordinator.settle():
+            self.identity.remember(self.coordinator.latest.values())
             if self.callback and self.callback(self.result()) and not self.coordinator.stop:
                 self.coordinator.stop = "callback"
 
@@ -106,6 +109,7 @@ class Search:
         peeks = self.coordinator.freshest([island.report() for island in islands])
         result, genes = self._result(peeks if self.coordinator.is_cut_off else ())
         state = {"coordinator": self.coordinator.store(peeks), "islands": [island.store() for island in islands]}
+        state["identity"] = self.identity.store(peeks, failed=self.coordinator.stop == "error")
         heard = [tuple(order) for island in islands for order in island.orders if self.coordinator.has_heard(order)]
         return (
             result,

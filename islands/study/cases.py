@@ -1,7 +1,7 @@
 """A study's problems: built-in, BBOB, network training or the user's own, each with a label and a target."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,11 @@ class Case:
     target: float | None
     """A run succeeds once it is this good. It goes on all the same, so that budgets stay equal."""
     settings: dict[str, Any]
+    reference: str | None = None
+    """The function's `file.py:name`, if it was given so."""
+
+    def reloaded(self) -> "Case":
+        return replace(self, fun=parts.load(self.reference)) if self.reference else self
 
 
 def case_from(spec: Any, precision: float, folder: Path) -> Case:
@@ -52,7 +57,9 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     if "bounds" in table:
         bounds = notation.expanded(bounds, table.get("dim"), folder)
     settings = {"batch": True} if type(fun).__module__.startswith("islands.neural") else {}
-    return Case(label, fun, bounds, sign, optimum, target, settings | {k: table[k] for k in SETTINGS if k in table})
+    settings |= {key: table[key] for key in SETTINGS if key in table}
+    reference = specification.references_from(name, folder) if isinstance(name, str) and ":" in name else None
+    return Case(label, fun, bounds, sign, optimum, target, settings, reference)
 
 
 def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from islands.record.course import columns_of, course_of, held_by_epoch, links_of, sign_of
 from islands.study.statistics import FEWEST_FOR_INTERVAL, FEWEST_PROBLEMS, Analysis
+from islands.text import printable
 
 MOST_NAMED = 4
 ELITES = (
@@ -19,11 +20,12 @@ def findings(analysis: Analysis) -> list[str]:
     """The verdict, a sentence or two a problem, and then why."""
     if not analysis.cells:
         return ["No run has finished, so nothing was found."]
-    return [_verdict(analysis), *(_on(analysis, problem) for problem in analysis.cells), *_why(analysis)]
+    sentences = [_verdict(analysis), *(_on(analysis, problem) for problem in analysis.cells), *_why(analysis)]
+    return list(map(printable, sentences))
 
 
-def cautions(analysis: Analysis, runs: Any, planned: int) -> list[str]:
-    notes = []
+def cautions(analysis: Analysis, runs: Any, description: dict[str, Any]) -> list[str]:
+    notes, planned = [], math.prod(len(description[name]) for name in ("problems", "settings", "seeds"))
     if len(runs) < planned:
         notes.append(f"The study is unfinished: it has {len(runs):,} of its {planned:,} runs. Run it again to go on.")
     if failed := runs.filter(runs["failure"].is_valid()).to_pylist():
@@ -37,17 +39,18 @@ def cautions(analysis: Analysis, runs: Any, planned: int) -> list[str]:
         notes.append(f"Too few seeds: no pair of settings can be shown to differ here with fewer than {needed}.")
     if infeasible := int((analysis.runs["violation"] > 0).sum()):
         notes.append(f"{infeasible:,} runs found no feasible point. They rank last, by their violation.")
-    if with_elites := list(dict.fromkeys(analysis.runs["setting"][analysis.runs["elites"].astype(bool)])):
+    with_elites = list(dict.fromkeys(analysis.runs["setting"][analysis.runs["elites"].astype(bool)]))
+    if with_elites and len({str(setting["keywords"].get("topology")) for setting in description["settings"]}) > 1:
         everywhere = len(with_elites) == len(analysis.settings)
         notes.append(ELITES.format(where="" if everywhere else f" for {_listed(with_elites)}"))
     if any(row["runs"] < FEWEST_FOR_INTERVAL for row in analysis.summary):
         notes.append(f"Medians of fewer than {FEWEST_FOR_INTERVAL} runs have no interval: none would be a 95% one.")
-    return notes
+    return list(map(printable, notes))
 
 
 def of_run(result: Any) -> tuple[list[str], list[str]]:
     """The findings and the cautions for a single run."""
-    sign, history, plan = sign_of(result), columns_of(result.history), result.run["plan"]
+    sign, history = sign_of(result), columns_of(result.history)
     course = course_of(history, columns_of(result.improvements), sign)
     ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:,.2f} s: {result.message}."
     found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
@@ -59,7 +62,7 @@ def of_run(result: Any) -> tuple[list[str], list[str]]:
         accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
         found.append(f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best.")
     notes = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
-    return found, [*notes, ELITES.format(where="")] if plan["exchange"] else notes
+    return list(map(printable, found)), notes
 
 
 def _verdict(analysis: Analysis) -> str:

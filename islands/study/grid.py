@@ -40,6 +40,8 @@ class Setting:
     """Each factor's level, as a number or a label."""
     keywords: dict[str, Any]
     """What `minimize` gets."""
+    compared: frozenset[str] = frozenset()
+    """The keys that its variant and its levels set."""
 
 
 def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Setting]:
@@ -64,9 +66,26 @@ def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Settin
             " / ".join(combination[place][1] for place in named) or "as set",
             {column: level for levels, _, _ in combination for column, level in levels.items()},
             _keywords(base + [change for _, _, changes in combination for change in changes]),
+            _set_once([change for _, _, changes in combination for change in changes]),
         )
         for combination in itertools.product(*factors)
     ]
+
+
+def _set_once(changes: list[tuple[str, Any]]) -> frozenset[str]:
+    """Their keys. Two changes to one would leave a setting with the label of a value that it does not have."""
+    keys = [key for key, _ in changes]
+    within = [
+        f"{key}.{option}"
+        for key, value in changes
+        if key in PARTS and (isinstance(value, str) or (isinstance(value, Mapping) and "name" in value))
+        for option in parts.parse(value)[1]
+    ]
+    if twice := [key for key in keys if keys.count(key) > 1 or key in within]:
+        raise InputError(
+            f"{twice[0]} is set twice among [variants] and [compare], which are all crossed: set it in one place"
+        )
+    return frozenset(keys)
 
 
 def _table(value: Any, where: str) -> Mapping[str, Any]:

@@ -1,9 +1,10 @@
 """The report's page: one HTML file with no script, which asks the network for nothing."""
 
 import base64
-from html import escape
+import html
 
 from islands.study.exports import Rows, as_csv, heading, is_text, shown
+from islands.text import printable
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 MOST_ROWS, MOST_OPEN_ROWS = 2000, 60
@@ -26,6 +27,10 @@ th { border-bottom: 2px solid #9aa3ad } tr:hover td { background: #f4f7fa }
 body:has(nav :checked) [id^=series-] { opacity: .07 }
 @media print { nav { display: none } section { break-inside: avoid } }
 """
+
+
+def escape(text: str) -> str:
+    return html.escape(printable(text))
 
 
 def page(title: str, subtitle: str, body: list[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from islands.errors import InputError, check_name
 from islands.record import files
 from islands.record.plot import Sheet
-from islands.study import exports, findings, page
+from islands.study import exports, findings, iohprofiler, page
 from islands.study.figures import FIGURES, draw
 from islands.study.figures.series import look
 
@@ -63,6 +63,9 @@ class Report:
         for form in formats:
             contents |= {folder / "export" / name: data for name, data in self._exported(form).items()}
         try:
+            if "ioh" in formats:  # Its readers take every file there, and so would mix in an earlier export's.
+                for stale in (folder / "export" / iohprofiler.FOLDER).glob("setting-*/**/IOHprofiler_f*"):
+                    stale.unlink()
             for path, data in contents.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with files.atomic(path) as file:
@@ -85,7 +88,7 @@ class Report:
             return {f"{figure.name}.{form}": figure.content.rendered(form) for figure in self.figures}
         if form in WRITERS:
             return {f"{table.name}.{form}": WRITERS[form](table.content) for table in self.tables}
-        return {"iohanalyzer.csv": exports.as_iohanalyzer(self.study)}
+        return iohprofiler.export(self.study)
 
 
 def of_study(results: Any) -> Report:

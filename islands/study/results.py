@@ -8,6 +8,7 @@ from typing import Any
 
 from islands.errors import InputError, check_name
 from islands.study.folder import Folder
+from islands.study.tables import with_true_takeover
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +42,7 @@ class Results:
         """What to bear in mind, such as failed or missing runs."""
         from islands.study.findings import cautions
 
-        problems, settings, seeds = (len(self.description[name]) for name in ("problems", "settings", "seeds"))
-        return cautions(self.analysis, self.runs, problems * settings * seeds)
+        return cautions(self.analysis, self.runs, self.description)
 
     @property
     def n_failures(self) -> int:
@@ -88,6 +88,7 @@ def load(folder: str | os.PathLike[str]) -> Results:
     """The results of the study in `folder`. No code is run from the folder."""
     stored = Folder(folder)
     description, tables = stored.load()
+    tables["runs"] = with_true_takeover(tables["runs"])  # The first release stored one for every run.
     return Results(description, **tables, out=stored.path)
 
 

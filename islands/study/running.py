@@ -1,5 +1,6 @@
 """Doing a study's runs, here or on Ray, and guessing beforehand how long they will take."""
 
+import contextlib
 import functools
 import importlib
 import itertools
@@ -10,15 +11,16 @@ from statistics import fmean, median_low
 from time import monotonic
 from typing import Any
 
-from islands import namesakes
+from islands import jit, namesakes
 from islands.errors import InputError
 from islands.problems.bbob import let_ioh_travel
+from islands.run.identity import Point
 from islands.study.trial import Record, Runner, Trial, failure, record_of
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
 BEST_PACE = 2e-9  # Seconds for a unit of that work, until it has been timed.
 RAY_STARTS_IN = 4.0
-PILOT_SECONDS, PILOTS = 0.25, 16
+PILOT_SECONDS, PILOTS, MOST_TRIES = 0.25, 16, 12
 
 
 def perform(
@@ -34,12 +36,28 @@ def perform(
     if not address and max(work) <= CHUNK_WORK:
         yield from _head_start(runner, waiting, work, lambda: list(spread([[]] * count)))
     chunks = list(_chunks(waiting, work, max(count, 64) if address else count))
-    try:
+    with _sending():
         for index, records in spread(chunks):
             if isinstance(records, BaseException):
                 records = [failure(records)] * len(chunks[index])
             yield from zip(chunks[index], records, strict=True)
-    except cluster.Unsendable as error:
+
+
+def score(runner: Runner, workers: int, address: str | None, questions: list[Any]) -> list[list[Point] | None]:
+    """`runner.score` of each, where the runs go: the user's code may work nowhere else."""
+    if not (questions and (workers or address)):
+        return list(map(runner.score, questions))
+    let_ioh_travel()
+    with _sending():
+        answers = dict(_cluster().fan_out(runner.score, questions, workers=workers or -1, address=address))
+    return [answer if isinstance(answer, list) else None for _, answer in sorted(answers.items())]
+
+
+@contextlib.contextmanager
+def _sending() -> Iterator[None]:
+    try:
+        yield
+    except _cluster().Unsendable as error:
         raise InputError(f"the study cannot be sent to workers ({error}): run it with workers=0") from error
 
 
@@ -100,12 +118,21 @@ def seconds_for(runner: Runner, trials: Sequence[Trial], budgets: Sequence[int])
 
 
 def _seconds_an_evaluation(runner: Runner, pilot: Trial) -> float:
-    """The better of two tries, since the first may have to load and compile."""
-    rates = []
-    for _ in range(2):
-        began = monotonic()
-        result = runner.search(pilot, max_time=PILOT_SECONDS)
-        if result.stop != "max_time":
-            record_of(result)
-        rates.append((monotonic() - began) / max(result.nfev, 1))
+    """The better of two tries that compiled nothing. The first of them may still have had to load."""
+    rates: list[float] = []
+    compiled: list[bool] = []
+    jit.on_compile.append(listener := lambda: compiled.append(True))
+    try:
+        for tries_left in reversed(range(MOST_TRIES)):
+            compiled.clear()
+            began = monotonic()
+            result = runner.search(pilot, max_time=PILOT_SECONDS)
+            if result.stop != "max_time":
+                record_of(result)
+            if not (compiled and tries_left):
+                rates.append((monotonic() - began) / max(result.nfev, 1))
+            if len(rates) == 2:
+                break
+    finally:
+        jit.on_compile.remove(listener)
     return min(rates)

@@ -1,6 +1,7 @@
 """A study: which problems, settings and seeds to cross, and the running of whatever is not yet done."""
 
 import contextlib
+import functools
 import inspect
 import itertools
 import math
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from islands import specification
+from islands import parts, specification
 from islands.archipelago.plan import max_evals_of
 from islands.errors import InputError, check_count, check_number
 from islands.problems import Problem
@@ -19,12 +20,12 @@ from islands.run.search import Search
 from islands.settings import FIELDS, Settings
 from islands.study import running, terminal
 from islands.study.cache import Cache
-from islands.study.cases import case_from
+from islands.study.cases import Case, case_from
 from islands.study.folder import Folder
-from islands.study.grid import SHORTHAND, cross
+from islands.study.grid import SHORTHAND, Setting, cross
 from islands.study.results import Results
 from islands.study.tables import assemble
-from islands.study.trial import Runner, Trial
+from islands.study.trial import Record, Runner, Trial
 
 MOST_RUNS = 1_000_000
 FolderName = str | os.PathLike[str]
@@ -64,6 +65,7 @@ class Study:
         self.seeds = _seeds(seeds, len(self.cases) * len(self.settings))
         _check_distinct("problems", [case.label for case in self.cases], ": give each a title")
         _check_distinct("settings", [setting.label for setting in self.settings], ": give each a title")
+        _check_unmasked(self.cases, self.settings)
         self._runner = Runner(self.cases, self.settings)
         searches = [self._checked(case) for case in range(len(self.cases))]
         self._budgets = [max_evals_of(search.settings, search.plan.space) or 0 for search in searches]
@@ -97,9 +99,7 @@ class Study:
         Settings.of({"out": out, "workers": workers, "address": address, "progress": progress})
         description, folder = self._describe(), None if out is None else Folder(out)
         with folder.writing(description) if folder else contextlib.nullcontext():
-            cache = Cache(folder.cache if folder else None, self._runner, self.seeds)
-            records = cache.recall()
-            new = [trial for trial in cache.trials if trial not in records]
+            cache, records, new = self._recall(folder, workers, address)
             finished = running.perform(self._runner, new, self._work, workers, address)
             try:
                 with contextlib.closing(finished), terminal.progress(len(records), len(new), progress) as advance:
@@ -116,10 +116,19 @@ class Study:
 
     def estimate(self, out: FolderName | None = None) -> Estimate:
         """How many runs there are, how many `out` lacks, and about how long those take. Nothing is written."""
-        cache = Cache(None if out is None else Folder(out).cache, self._runner, self.seeds)
-        records = cache.recall()
-        new = [trial for trial in cache.trials if trial not in records]
+        cache, _, new = self._recall(None if out is None else Folder(out), 0, None)
         return Estimate(len(cache.trials), len(new), running.seconds_for(self._runner, new, self._budgets))
+
+    def _recall(
+        self, folder: Folder | None, workers: int, address: str | None
+    ) -> tuple[Cache, dict[Trial, Record], list[Trial]]:
+        """Begin a sitting, with the user's files as they are now: its cache, the runs that hold, and those to do."""
+        self.cases = [case.reloaded() for case in self.cases]
+        self._runner = Runner(self.cases, self.settings)
+        with parts.loading_once(self._runner.id):
+            cache = Cache(folder.cache if folder else None, self._runner, self.seeds)
+            records = cache.recall(functools.partial(running.score, self._runner, workers, address))
+        return cache, records, [trial for trial in cache.trials if trial not in records]
 
     def _checked(self, index: int) -> Search:
         """Plan every setting's search of this problem, so that bad input is refused before any run."""
@@ -154,6 +163,13 @@ def _seeds(seeds: Any, runs_a_seed: int) -> list[int]:
         raise InputError("seeds must list at least one seed, each below 2**63")
     _check_distinct("seeds", found)
     return found
+
+
+def _check_unmasked(cases: list[Case], settings: list[Setting]) -> None:
+    """A problem's own setting replaces a shared one, but must not replace one that is compared."""
+    for case, setting in itertools.product(cases, settings):
+        if masked := sorted(case.settings.keys() & setting.compared):
+            raise InputError(f"{case.label} sets {masked[0]}, which the study also compares: keep only one")
 
 
 def _check_distinct(what: str, names: list[Any], advice: str = "") -> None:

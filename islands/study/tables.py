@@ -39,7 +39,7 @@ def assemble(runner: Runner, records: Mapping[Trial, Record]) -> dict[str, Any]:
         factors[column] = pa.array([str(s.levels[name]) if is_text else s.levels[name] for s in settings])
     outcomes = [_outcome(runner.cases[trial.case], records[trial]) for trial in trials]
     columns = {name: pa.array([row.get(name) for row in outcomes], kind) for name, kind in OUTCOMES.items()}
-    tables = {"runs": pa.table(keys | factors | columns)}
+    tables = {"runs": with_true_takeover(pa.table(keys | factors | columns))}
 
     for table, names in COLUMNS.items():
         nothing = np.empty((len(names), 0))
@@ -51,6 +51,15 @@ def assemble(runner: Runner, records: Mapping[Trial, Record]) -> dict[str, Any]:
             rows["kind"] = pa.array(LINK_KINDS).take(rows["kind"].astype(np.int64))
         tables[table] = pa.table({name: column.take(run) for name, column in keys.items()} | rows)
     return tables
+
+
+def with_true_takeover(runs: Any) -> Any:
+    """No takeover where nothing can reach every island. There, each merely finds as good a value by itself."""
+    import pyarrow as pa
+
+    rows = runs.select(["takeover", "elites", "accepted_share", "diameter"]).to_pylist()
+    kept = [r["takeover"] if r["elites"] or (r["accepted_share"] and r["diameter"] != np.inf) else None for r in rows]
+    return runs.set_column(runs.column_names.index("takeover"), "takeover", pa.array(kept, "double"))
 
 
 def _outcome(case: Case, record: Record) -> dict[str, Any]:

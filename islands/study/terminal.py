@@ -45,10 +45,10 @@ def summary(results: Any) -> str:
         table.add_row(*(shown(name, row[name]).replace("∞", "inf") for name in columns))
     verdict, *details = results.findings
     with console.capture() as captured:
-        console.print(shown("", verdict), style="bold", end="\n\n")
+        console.print(verdict, style="bold", end="\n\n")
         for sentence in details:
-            console.print(shown("", sentence))
+            console.print(sentence)
         for sentence in results.cautions:
-            console.print(shown("", sentence), style="yellow")
+            console.print(sentence, style="yellow")
         console.print("", table, sep="\n")
     return captured.get().rstrip().encode(console.encoding, "replace").decode(console.encoding)

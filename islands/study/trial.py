@@ -1,22 +1,31 @@
 """One run of a study, boiled down to its record: a summary, and three small tables."""
 
+import contextlib
 import functools
+import secrets
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import topologies
-from islands import api
+from islands import api, parts
 from islands.algorithms.operators.neighbourhoods import graph_of, plain_graph
 from islands.algorithms.stream import derive
 from islands.archipelago.travellers import KINDS, MIGRANT
+from islands.errors import InputError
+from islands.hosts.local import LocalHost
+from islands.problem.objective import Objective
+from islands.problem.space import Space
 from islands.record.course import Course, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
 from islands.record.description import holds_object
 from islands.record.result import Result
+from islands.run.identity import Point, points_of
+from islands.run.search import objective_from
 from islands.run.signals import Terminated
+from islands.settings import Settings
 from islands.study.cases import Case
 from islands.study.grid import Setting
 
@@ -43,9 +52,27 @@ class Runner:
 
     cases: list[Case]
     settings: list[Setting]
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Of one sitting: a call of `Study.run`, all of whose runs get the user's files as they were first loaded."""
 
     def __call__(self, trials: Sequence[Trial]) -> list[Record]:
-        return [self._record(trial) for trial in trials]
+        with parts.loading_once(self.id):
+            return [self._record(trial) for trial in trials]
+
+    def score(self, question: tuple[tuple[int, int], np.ndarray]) -> list[Point] | None:
+        """The points at these genes, for a problem and a setting. None where the user's code gives no scores."""
+        pair, genes = question
+        try:
+            with parts.loading_once(self.id):
+                return points_of(genes, LocalHost([], self.objective(Trial(*pair, 0), on_error="skip")).score(genes))
+        except Terminated:
+            raise
+        except (Exception, SystemExit):  # The runs will meet it too, and report it.
+            return None
+
+    def objective(self, trial: Trial, **more: Any) -> Objective:
+        case = self.cases[trial.case]
+        return objective_from(case.fun, case.bounds, Settings.of(self.keywords(trial) | more))
 
     def keywords(self, trial: Trial) -> dict[str, Any]:
         shared, own = self.settings[trial.setting].keywords, self.cases[trial.case].settings
@@ -65,7 +92,12 @@ class Runner:
             raise
         except (Exception, SystemExit) as error:
             return failure(error)
-        return record_of(result) if np.isfinite(result.fun) else {"summary": {"failure": result.message}}
+        if not np.isfinite(result.fun):
+            return {"summary": {"failure": result.message}}
+        points = []
+        with contextlib.suppress(ValueError, InputError):  # A choice among arrays cannot be traced back to its gene.
+            points.append(Point(Space(self.cases[trial.case].bounds, result.x).x0[0], result.fun, result.constraints))
+        return record_of(result) | {"points": points}
 
 
 def failure(error: BaseException) -> Record:

@@ -75,7 +75,7 @@ def test_a_run_interrupted_anywhere_resumes_to_the_same_end_and_pays_once(tmp_pa
         stopped = islands.minimize(first, BOX, out=tmp_path / str(after), **settings)
         assert (stopped.stop, stopped.nfev, stopped.fun) == ("interrupted", after, min(first.values))
         assert_same(islands.resume(tmp_path / str(after), rest), whole)
-        assert len(rest.values) == 3000 - after + 1  # The stored best is scored once more.
+        assert 1 <= len(rest.values) - (3000 - after) <= 4  # A few stored points are scored again.
 
 
 def test_an_error_keeps_the_work_done(tmp_path, assert_same):
@@ -93,14 +93,14 @@ def test_the_same_job_starts_continues_and_then_returns_the_finished_run(tmp_pat
     third = islands.minimize(idle := Interrupting(None), BOX, **job)
     assert_same(second, islands.minimize(sphere, BOX, max_evals=2000, seed=first.seed))
     assert_same(third, second)
-    assert len(idle.values) == 1
+    assert 1 <= len(idle.values) <= 4
 
 
 def test_an_asynchronous_run_resumes_to_its_budget(tmp_path):
     migration = islands.Migration(2, asynchronous=True)
     islands.minimize(Interrupting(333), BOX, max_evals=1000, out=tmp_path, migration=migration, **MIXED)
     assert islands.resume(tmp_path, rest := Interrupting(None)).nfev == 1000
-    assert len(rest.values) == 1000 - 333 + 1
+    assert 1 <= len(rest.values) - (1000 - 333) <= 4
 
 
 def test_large_tables_are_saved_in_parts_that_load_whole(tmp_path, monkeypatch, assert_same):

@@ -62,3 +62,11 @@ def test_links_add_up_to_the_migrations_and_follow_the_graph():
     assert ((links["target"] - links["source"]) % 6 == 1).all()
     assert run["accepted_share"] == np.mean([move["accepted"] for move in moves])
     assert 0 < links["improved"].sum() == sum(m["value"] < best[m["epoch"] - 1, m["target"]] for m in moves)
+
+
+def test_there_is_no_takeover_where_nothing_reaches_every_island():
+    pairs = {"n": 4, "edges": [[0, 1], [1, 0], [2, 3], [3, 2]], "title": "pairs"}
+    settings = {"algorithm": "PSO", "n_islands": 4, "population": 8, "max_evals": 3000, "migration.interval": 3}
+    results = Study(["sphere(dim=2)"], {"topology": ["isolated", pairs, "ring"]}, settings, seeds=1).run()
+    assert [time is None for time in results.runs["takeover"].to_pylist()] == [True, True, False]
+    assert not any("caught up" in sentence for sentence in results.findings)

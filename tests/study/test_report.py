@@ -1,10 +1,13 @@
 """The report, in a real browser, and what is saved beside it."""
 
 import csv
+import json
 import os
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -101,6 +104,52 @@ def test_the_iohanalyzer_table_ends_each_run_at_its_budget(folder):
         rows = list(csv.DictReader(file))
     assert [float(row["value"]) for row in rows if row["evaluations"] == "600"] == load(folder).runs["gap"].to_pylist()
     assert sum(row["evaluations"] == "1" for row in rows) == 18
+
+
+def test_the_iohanalyzer_table_has_no_gaps_once_it_is_pivoted(folder):
+    table, results = pd.read_csv(folder / "export" / "iohanalyzer.csv"), load(folder)
+    steps = results.improvements.to_pandas()
+    for name, rows in table.groupby("algorithm"):
+        for seed, curve in rows.pivot(index="evaluations", columns="run", values="value").items():
+            own = steps[(steps["setting"] == name.removeprefix("'")) & (steps["seed"] == seed)]
+            true = [own["value"][own["evaluation"] <= evaluation].min() for evaluation in curve.index]
+            assert np.minimum.accumulate(curve.to_numpy()).tolist() == pytest.approx(true, rel=1e-12, abs=0)
+
+
+def test_the_ioh_folder_holds_every_improvement(folder):
+    index = json.loads((folder / "export" / "ioh" / "setting-2" / "IOHprofiler_f1.json").read_text())
+    (scenario,), steps = index["scenarios"], load(folder).improvements.to_pandas()
+    first = (folder / "export" / "ioh" / "setting-2" / scenario["path"]).read_text().split("evaluations raw_y\n")[1]
+    own = steps[(steps["setting"] == "complete") & (steps["seed"] == 1)]
+    assert (index["algorithm"]["name"], index["function_name"], len(scenario["runs"])) == ("complete", NAME, 6)
+    assert np.loadtxt(first.splitlines())[: len(own)].tolist() == own[["evaluation", "value"]].to_numpy().tolist()
+
+
+def test_escape_sequences_stay_text_everywhere(tmp_path, capsys):
+    name = "a\x1b[2J\x9b\u202eb"
+    compare = {"topology": [{"name": "ring", "title": name}, "star", "isolated"]}
+    results = Study([{"name": "sphere", "dim": 2, "title": name}], compare, SETTINGS, seeds=2, title=name).run(tmp_path)
+    assert main(["report", str(tmp_path), "--export", "csv,tex,ioh"]) == 0
+    written = [tmp_path / "report.html", *(tmp_path / "export").rglob("*.*")]
+    for text in [capsys.readouterr().out, repr(results), *(path.read_text(encoding="utf-8") for path in written)]:
+        assert not {"\x1b", "\x9b", "\u202e"} & set(text)
+
+
+def test_opening_a_study_runs_nothing_that_it_names(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "study")
+    (tmp_path / "hello.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    description, named = json.loads((copy / "study.json").read_text()), f"{tmp_path}/hello.py:v"
+    for setting in description["settings"]:
+        setting["keywords"] = {"topology": named, "algorithm": {"name": named}, "constraints": [named]}
+    (copy / "study.json").write_text(json.dumps(description | {"title": named}))
+    assert named in load(copy).report().read_text(encoding="utf-8") and not (tmp_path / "ran").exists()
+
+
+def test_a_plain_runs_report_has_no_caution():
+    from islands.study.findings import of_run
+
+    result = islands.minimize(islands.problems.get("sphere", 2), max_evals=20_000, seed=1, exchange=True)
+    assert of_run(result)[1] == []
 
 
 def test_the_terminal_prints_names_as_they_are(folder):

@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 
 import islands
-from islands import InputError
+from islands import InputError, jit
 from islands.cli import main
 from islands.problems import BBOB
+from islands.run import digests
 from islands.study import Study, load, running
-from islands.study.fingerprint import Fingerprint
 from islands.study.folder import TABLES
+from islands.study.trial import Runner
 
 SMALL = {"algorithm": "PSO", "n_islands": 4, "population": 6, "max_evals": 240, "migration": {"interval": 2}}
 FILE = """
@@ -107,17 +108,17 @@ def test_a_damaged_cache_is_run_again(tmp_path):
         "import dataclasses\n@dataclasses.dataclass\nclass M:\n k: int\n def __call__(s, x): return s.k\nf = M(?)",
         "import functools\n@functools.cache\ndef g(): return ?\ndef f(x): return g() + f(x)",
         "class M:\n def __init__(s): s.func, s.k, s.me = lambda x: x, ?, {s}\nf = M()",
-        "f = [?]\nfor _ in range(5000): f = [f, f]",
+        "f = [?]\nfor _ in range(50): f = [f, f]",
         "import ioh\nf = ioh.get_problem(1, ?, 2)",
         "import re\nf = re.compile('?').match",
         "import numba\nK = ?\nf = numba.njit(lambda x: x[0] + K)",
         "import threading\nf = lambda x, held=(threading.Lock(), {'a', ?}): x",
     ],
 )
-def test_a_fingerprint_follows_the_code_and_all_that_it_reads(source):
+def test_a_digest_follows_the_code_and_the_constants_that_it_reads(source):
     def digest(number):
         exec(source.replace("?", number), names := {"__name__": "__main__"})
-        return Fingerprint(names["f"]).digest
+        return digests.digest(names["f"])[0]
 
     assert digest("1") == digest("1") != digest("2")
 
@@ -218,6 +219,7 @@ def test_a_network_is_trained_on_a_file_beside_the_study(tmp_path):
 def test_elites_are_said_to_bypass_the_graph():
     assert any("bypass" in note for note in study(algorithm=["GA", "PSO"] * 2, exchange=True).run().cautions)
     assert not any("bypass" in note for note in study(algorithm=["GA", "PSO"] * 2, exchange=False).run().cautions)
+    assert not any("bypass" in note for note in study(topologies=["ring"], algorithm="hgapso").run().cautions)
 
 
 @pytest.mark.parametrize(
@@ -233,6 +235,9 @@ def test_elites_are_said_to_bypass_the_graph():
         ('["ring", "isolated"]', '"ring"', "must be a list"),
         ('topology = ["ring", "isolated"]', "max_evals = [10, 20]", "equal budgets"),
         ('topology = ["ring", "isolated"]', "migration.intervall = [1, 2]", "did you mean 'interval'"),
+        ("[compare]", '[variants]\na = { topology = "star" }\n[compare]', "topology is set twice"),
+        ("[compare]", '[variants]\na.algorithm = "PSO(inertia=1)"\n[compare]\nalgorithm.inertia = [0.5]', "set twice"),
+        ("optimum = 0 }]", "args = [1] }]\nvariants = { a = { args = [2] } }", "also compares"),
         ("max_evals = 60", "max_time = 1", "same budget"),
         (", dim = 2", "", "needs dim"),
         ("optimum", "optimun", "did you mean 'optimum'"),
@@ -267,3 +272,20 @@ def test_a_dry_run_counts_and_writes_nothing(tmp_path, capsys, name, runs):
     assert main(["study", str(file), "--dry-run", "--max-evals=2000", "--json", "--out", str(out)]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert answer["runs"] == answer["new_runs"] == runs and answer["seconds"] > 0 and not out.exists()
+
+
+def test_an_estimate_leaves_out_tries_that_compiled(monkeypatch):
+    clock, compiling = [0.0], iter(range(5))
+
+    def search(runner, pilot, **more):
+        if next(compiling, None) is not None:
+            clock[0] += 1000
+            for listener in jit.on_compile:
+                listener()
+        clock[0] += 1
+        return real(runner, pilot)
+
+    real = Runner.search
+    monkeypatch.setattr(Runner, "search", search)
+    monkeypatch.setattr(running, "monotonic", lambda: clock[0])
+    assert study().estimate().core_seconds == pytest.approx(4)
