@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
+import llvmlite
 import numba
 import numpy as np
 import platformdirs
@@ -28,7 +29,9 @@ from islands import origins, vectors
 F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = Path(os.environ.get("ISLANDS_CACHE") or platformdirs.user_cache_dir("islands")) / "kernels"
-FORMAT = 4  # Raise it when a change to this file alters the compiled code, or what is stored.
+_COMPILER = hashlib.sha256(b"".join(Path(file).read_bytes() for file in (__file__, vectors.__file__))).hexdigest()
+_SWITCHES = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DISABLE_INTEL_SVML", "DEBUGINFO_DEFAULT")
+"""Numba's settings that shape compiled code."""
 
 on_compile: list[Callable[[], None]] = []
 """Called before each kernel that is not in the cache is compiled."""
@@ -131,8 +134,8 @@ class _Cache(caching.NullCache):
             os.replace(file.name, path)
 
     def _path(self, signature: Any, codegen: Any) -> Path | None:
-        settings = (numba.config.OPT, numba.config.BOUNDSCHECK, numba.config.LOOP_VECTORIZE, codegen.magic_tuple())
-        versions = (FORMAT, numba.__version__, np.__version__, sys.version)
+        settings = ([getattr(numba.config, name) for name in _SWITCHES], codegen.magic_tuple())
+        versions = (_COMPILER, numba.__version__, llvmlite.__version__, np.__version__, sys.version)
         try:
             return FOLDER / f"{self.name}-{origins.digest(self.function, self.options, signature, settings, versions)}"
         except origins.UnknownOrigin:

@@ -4,8 +4,10 @@ import importlib
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numba
@@ -78,6 +80,14 @@ def test_a_read_only_install_loads_from_the_cache_and_survives_damage_and_edits(
 
     (project / "callee.py").write_text(CALLEE.replace("x + STEP", "x - STEP"))
     assert run(project)[:2] == ["0", "2"]
+
+
+def test_an_edit_to_how_kernels_are_vectorised_compiles_them_again(project):
+    shutil.copytree(Path(jit.__file__).parent, project / "islands")
+    assert run(project)[:2] == ["4", "2"]
+    vectors = project / "islands" / "vectors.py"
+    vectors.write_text(vectors.read_text().replace('"512"', '"256"'))
+    assert run(project)[:2] == ["4", "2"]
 
 
 def test_with_nowhere_to_write_kernels_still_run(project):

@@ -101,3 +101,5 @@ PEERS = {
     "minionpy jSO": lambda trial: _minion(trial, "jSO"),
     "minionpy ARRDE": lambda trial: _minion(trial, "ARRDE"),
 }
+PACKAGES = {"pygmo": "pygmo", "SciPy": "scipy", "pycma": "cma", "minionpy": "minionpy"}
+"""The distribution behind the first word of each name."""

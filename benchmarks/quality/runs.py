@@ -1,15 +1,18 @@
-"""Running an optimiser on tasks. Peers' results are kept in benchmarks/.cache, and ours are always run afresh."""
+"""Running an optimiser on tasks. Peers' results are kept in benchmarks/.cache by their set-up. Ours are run afresh."""
 
 import contextlib
+import hashlib
 import json
 from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import islands
-from benchmarks.quality.peers import PEERS
+import islands.problems
+from benchmarks.quality.peers import PACKAGES, PEERS
 from benchmarks.quality.trial import Over, Task, Trial
 
 CACHE = Path(__file__).parent.parent / ".cache" / "quality"
@@ -29,7 +32,7 @@ def ours(task: Task, **settings: Any) -> float:
 
 
 def peer(task: Task, name: str) -> float:
-    path = CACHE / name / "-".join(map(str, task))
+    path = CACHE / f"{name} {_set_up(name, task.function)}" / "-".join(map(str, task))
     if not path.exists():
         trial = Trial(task)
         with contextlib.suppress(Over):
@@ -37,6 +40,16 @@ def peer(task: Task, name: str) -> float:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(float(trial.gap)))
     return json.loads(path.read_text())
+
+
+def _set_up(name: str, function: int | str) -> str:
+    """A digest of all that a peer's result follows from: its version, how it is called, and the problem's code."""
+    problem = "ioh" if isinstance(function, int) else "minionpy" if function.startswith("cec") else None
+    packages = [PACKAGES[name.split()[0]], "numpy", *filter(None, [problem])]
+    sources = [Path(__file__).with_name(file) for file in ("peers.py", "trial.py")]
+    sources += [] if problem else sorted(Path(islands.problems.__file__).parent.glob("*.py"))
+    made_from = [[metadata.version(package) for package in packages], [path.read_bytes() for path in sources]]
+    return hashlib.sha256(repr(made_from).encode()).hexdigest()[:12]
 
 
 def gaps(tasks: list[Task], optimiser: str | dict[str, Any]) -> np.ndarray:

@@ -12,6 +12,15 @@ from islands.record import files
 FORMAT = 1
 STUDY = "study.json"
 TABLES = ("runs", "improvements", "history", "links")
+_NUMBER = int | float
+SHAPE = {
+    "format": int,
+    "saved": bool,
+    "title": str,
+    "problems": [{"label": str, "sign": _NUMBER, "optimum": _NUMBER | None, "target": _NUMBER | None, "budget": int}],
+    "settings": [{"label": str, "keywords": dict}],
+    "seeds": [int],
+}
 
 
 class Folder:
@@ -59,6 +68,14 @@ class Folder:
         stored = files.read_json(self.path / STUDY)
         if isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
             raise InputError(f"{self.path / STUDY} has format {stored['format']}: upgrade Islands to open it")
-        if not {"format", "saved", "title", "problems", "settings", "seeds"} <= set(stored):
+        if not _fits(stored, SHAPE):
             raise InputError(f"{self.path / STUDY} does not describe a study")
         return stored
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(key in value and _fits(value[key], shape[key]) for key in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and bool(value) and all(_fits(item, shape[0]) for item in value)
+    return isinstance(value, shape)

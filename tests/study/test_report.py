@@ -161,3 +161,11 @@ def test_the_terminal_prints_names_as_they_are(folder):
 def test_a_folder_with_nothing_to_report_is_refused(tmp_path, capsys):
     assert main(["report", str(tmp_path)]) == 2
     assert "neither a study nor a run" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("damage", [{"title": 5}, {"problems": [{"label": "a"}]}, {"settings": []}])
+def test_a_damaged_description_is_refused_by_name(folder, tmp_path, damage):
+    copy = shutil.copytree(folder, tmp_path / "study")
+    (copy / "study.json").write_text(json.dumps(json.loads((copy / "study.json").read_text()) | damage))
+    with pytest.raises(islands.InputError, match=r"study\.json"):
+        load(copy)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -80,3 +82,14 @@ def test_a_mixed_space_keeps_its_runs(tmp_path):
     for choices in ([1, 2], [np.ones(2), np.zeros(2)]):
         mixed = study(lambda p: p["n"] - p["a"] + np.sum(p["c"]), bounds=space | {"c": islands.Choice(choices)})
         assert [mixed.run(tmp_path).new_runs for _ in range(2)] == [2, 0]
+
+
+def test_an_edit_to_any_of_our_source_counts(tmp_path):
+    shutil.copytree(Path(islands.__file__).parent, tmp_path / "islands")
+    code = (
+        f"from islands.study import Study; print(Study(['sphere(dim=2)'], None, {SMALL}, seeds=1).run('out').new_runs)"
+    )
+    for edit in ("", "EDITED = 1\n"):
+        with (tmp_path / "islands" / "run" / "search.py").open("a") as file:
+            file.write(edit)
+        assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"1"
