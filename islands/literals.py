@@ -5,6 +5,8 @@ from typing import Any
 
 from islands.errors import InputError
 
+DEEPEST = 64
+
 
 def number(text: str) -> int | float:
     """Such as 100000, 100_000 or 1e5."""
@@ -19,9 +21,19 @@ def data(text: str) -> Any:
     for source in (text.strip(), f"dict({text})"):
         try:
             return _value(ast.parse(source, mode="eval").body)
-        except (SyntaxError, ValueError, TypeError):
+        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):  # The last two mean deep nesting.
             continue
     return [data(item) for item in text.split(",")] if "," in text else text
+
+
+def check_depth(tree: Any) -> None:
+    """Raise RecursionError, as a parser would, for nesting so deep that the code which walks it might."""
+    level = [tree]
+    for _ in range(DEEPEST):
+        nested = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
+        level = [item for each in nested for item in each]
+    if level:
+        raise RecursionError(f"it is nested more than {DEEPEST} deep")
 
 
 def _value(node: ast.expr | None) -> Any:

@@ -1,13 +1,12 @@
 """Every setting of a run, defined once for Python, flags and TOML."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from islands import parts
-from islands.errors import InputError, check_count, check_name, check_number, check_switch
+from islands.errors import InputError, check_count, check_name, check_number, check_path, check_seed, check_switch
 
 LIMITS = ("max_evals", "max_generations", "max_time", "target", "patience")
 IN_SCIPY = {
@@ -101,6 +100,8 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
     if value is None:
         return field.default
     match field.metadata["kind"]:
+        case "count" if name == "seed":
+            return check_seed(name, value)
         case "count":
             return check_count(name, value, field.metadata["least"])
         case "number":
@@ -111,8 +112,8 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
             return check_switch(name, value)
         case "text" if not isinstance(value, str):
             raise InputError(f"{name} must be text, not {value!r}")
-        case "path" if not isinstance(value, str | os.PathLike) or value == "":
-            raise InputError(f"{name} must be a folder's path, not {value!r}")
+        case "path":
+            check_path(name, value)
         case "code" if not (callable(value) or isinstance(value, str)):
             raise InputError(f"{name} must be a function, not {value!r}")
     return value

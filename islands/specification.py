@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from islands import literals
 from islands.errors import InputError, check_name
 from islands.settings import FIELDS
 
@@ -32,7 +33,7 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
         if os.path.getsize(path) > LARGEST_FILE:
             raise InputError(f"{path} is larger than the limit for a TOML file, {LARGEST_FILE // 2**20} MiB")
         text = Path(path).read_text(encoding="utf-8-sig")
-        return tomllib.loads(text)
+        literals.check_depth(table := tomllib.loads(text))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -41,6 +42,11 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(error))
         line = " in " + repr(text.split("\n")[int(place[1]) - 1].strip()[:80]) if place else ""
         raise InputError(f"{path} is not valid TOML: {error}{line}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested more than {literals.DEEPEST} deep, which is the limit") from None
+    except ValueError as error:  # Such as a number of 5,000 digits.
+        raise InputError(f"cannot read {path}: {error}") from None
+    return table
 
 
 def checked(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
@@ -92,4 +98,6 @@ def is_reference(text: str) -> bool:
 
 
 def located(path: str, folder: Path) -> str:
+    if "\0" in path:
+        raise InputError(f"the path {path!r} holds a NUL character")
     return os.path.abspath(folder / os.path.expanduser(path))

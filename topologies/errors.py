@@ -5,7 +5,7 @@ from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
-MOST_EDGES = 20_000_000
+MOST_NODES, MOST_EDGES = 5_000_000, 20_000_000
 
 
 class TopologyError(ValueError):
@@ -19,14 +19,20 @@ def check_known(what: str, name: str, known: Collection[str]) -> None:
         raise TopologyError(f"unknown {what} {name!r}: {advice if known else 'it takes none'}")
 
 
-def check_whole(name: str, value: Any, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or value < least or not float(value).is_integer():
+def check_whole(name: str, value: Any, least: int = 1, most: float = 2**63 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < least or value % 1:
         raise TopologyError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if not value <= most:
+        raise TopologyError(f"{name} is above the limit, {most:,}")
     return int(value)  # type: ignore[call-overload]
 
 
+def check_nodes(n: Any) -> int:
+    return check_whole("the number of nodes", n, most=MOST_NODES)
+
+
 def check_chance(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= 1:
         raise TopologyError(f"{name} must be a probability, from 0 to 1, not {value!r}")
     return float(value)
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from numbers import Number
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from topologies import drawn, regular
-from topologies.errors import TopologyError, check_known, check_whole
+from topologies.errors import TopologyError, check_known, check_nodes, check_whole
 from topologies.graph import Topology, as_numbers
 
 REGULAR: dict[str, Callable[..., Any]] = {
@@ -60,7 +61,7 @@ def named(name: str, n: int | None = None, seed: int = 0, **options: Any) -> Top
     check_known("topology", name := canonical(name), FIXED)
     if n is None:
         raise TopologyError(f"the topology {name!r} needs a number of nodes")
-    n, seed = check_whole("the number of nodes", n), check_whole("seed", seed, 0) if name in DRAWN else 0
+    n, seed = check_nodes(n), check_whole("seed", seed, 0, math.inf) if name in DRAWN else 0
     for option, value in options.items():
         check_known(f"{name} option", option, options_of(FIXED[name]))
         if not isinstance(value, Number | np.bool_ | None):

@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from topologies.errors import TopologyError, check_flag, check_whole
+from topologies.errors import TopologyError, check_flag, check_nodes
 
 
 class Topology:
@@ -19,7 +19,7 @@ class Topology:
         pairs = _pairs(edges)
         if n is None and not len(pairs):
             raise TopologyError("a graph with no edges needs a number of nodes")
-        n = int(pairs.max()) + 1 if n is None else check_whole("the number of nodes", n)
+        n = check_nodes(int(pairs.max()) + 1 if n is None else n)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < n:
             stray = pairs[((pairs < 0) | (pairs >= n)).any(axis=1)][0].tolist()
             raise TopologyError(f"the edges of a graph of {n} nodes must join nodes 0 to {n - 1}, not {stray}")

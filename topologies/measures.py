@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from topologies.errors import TopologyError
+from topologies.errors import TopologyError, check_nodes
 from topologies.fixed import as_topology
 
 MOST_NODES, MOST_EDGES = 2048, 100_000
@@ -22,14 +22,18 @@ class Measures(NamedTuple):
     """The normalised Laplacian's second smallest eigenvalue: larger mixes faster. Direction is ignored."""
 
 
+def check_measurable(nodes: int, edges: int = 0) -> None:
+    if nodes > MOST_NODES or edges > MOST_EDGES:
+        raise TopologyError(f"the limit for measuring is {MOST_NODES:,} nodes and {MOST_EDGES:,} edges")
+
+
 def measure(graph: Any, n: int | None = None, seed: int = 0) -> Measures:
     """The measures of a graph that does not change, in any form that `resolve` takes."""
     import networkx
 
+    check_measurable(check_nodes(n or 1))
     topology = as_topology(graph, n, seed)
-    n, m = topology.n, len(topology.edges)
-    if n > MOST_NODES or m > MOST_EDGES:
-        raise TopologyError(f"the limit for measuring is {MOST_NODES:,} nodes and {MOST_EDGES:,} edges")
+    check_measurable(n := topology.n, m := len(topology.edges))
     directed = topology.to_networkx()
     undirected = directed.to_undirected()
     connected = networkx.is_strongly_connected(directed)

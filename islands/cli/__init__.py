@@ -26,7 +26,8 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code. With no `arguments` it is the process's own command."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
+    if words[0] not in ("report", "predict"):  # These only open files, and must import none that lie beside them.
+        sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     try:
         if words[0] not in ("-h", "--help", "--version"):
             check_name("command", words[0], COMMANDS)

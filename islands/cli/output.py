@@ -15,6 +15,7 @@ from typing import Any, TextIO
 
 import islands
 from islands.errors import InputError, RunError
+from islands.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 MOST_SHOWN = 100
@@ -31,7 +32,8 @@ def reserve_stdout() -> TextIO:
 
 def show(options: argparse.Namespace, facts: Mapping[str, Any], text: str) -> None:
     """Print a command's answer: `facts` with --json, and otherwise `text`."""
-    print(json.dumps(facts, allow_nan=False) if options.json else text, file=options.stdout, flush=True)
+    shown = json.dumps(facts, allow_nan=False) if options.json else printable(text, keep="\n")
+    print(shown, file=options.stdout, flush=True)
 
 
 def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
@@ -45,7 +47,7 @@ def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
         result, code = terminated.result, TERMINATED
     show(options, result.summary(), _describe(result))
     if result.stop == "interrupted" and result.out:
-        print(f"Go on with: islands resume {shlex.quote(str(result.out))}", file=sys.stderr)
+        print(f"Go on with: islands resume {printable(shlex.quote(str(result.out)))}", file=sys.stderr)
     return code
 
 
@@ -65,11 +67,11 @@ def explain(error: BaseException) -> int:
         report = traceback.TracebackException.from_exception(error)
         ours = str(Path(islands.__file__).parent) + os.sep
         report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
-        print("".join(report.format()), end="", file=sys.stderr)
+        print(printable("".join(report.format()), keep="\n\t"), end="", file=sys.stderr)
     elif isinstance(error, BrokenPipeError):  # As after `| head`. Python would complain again on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    elif isinstance(error, OSError):
-        _line(str(error), FAILED)
+    elif isinstance(error, OSError | MemoryError):
+        _line(str(error) or "out of memory", FAILED)
     else:
         traceback.print_exception(error)
     return FAILED
@@ -81,7 +83,7 @@ def _is_a(error: BaseException, package: str, name: str) -> bool:
 
 
 def _line(message: str, code: int) -> int:
-    print("islands:", *(line.strip() for line in message.splitlines()), file=sys.stderr)
+    print("islands:", *(printable(line.strip()) for line in message.splitlines()), file=sys.stderr)
     return code
 
 
@@ -95,7 +97,7 @@ def _describe(result: Any) -> str:
     failed = f", {result.n_failures:,} of them failed" if result.n_failures else ""
     rows["evaluations"] = f"{result.nfev:,} in {result.elapsed:.1f} s{failed}"
     rows |= {"ended": result.message, "seed": result.seed} | ({"folder": result.out} if result.out else {})
-    lines = [f"{name:<12}{value}" for name, value in rows.items()]
+    lines = [printable(f"{name:<12}{value}") for name, value in rows.items()]
     if sys.stdout.isatty():
         wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, subsequent_indent=" " * 12)
         wrapper.break_long_words = wrapper.break_on_hyphens = False

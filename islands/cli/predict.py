@@ -4,13 +4,13 @@ import argparse
 import contextlib
 import csv
 import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from islands.cli import output, tables
 from islands.errors import InputError
+from islands.text import cell
 
 PIECE = 50_000  # Rows that are turned into text at once.
 
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
     if measured := tables.scores_line(scores):
         tables.say(f"{measured[0]} {measured[1]} against the file's own labels")
 
-    kept = [(table.names[at], table.cells(at)) for at in map(table.position, options.keep)]
+    kept = [table.cells(column) for column in options.keep]
     labels = network.labels(answers)
     shares = [(f"p({name})", answers[:, at]) for at, name in enumerate(network.classes or ()) if options.probabilities]
     pieces = _csv([*kept, ("prediction", labels), *shares])
@@ -65,7 +65,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _csv(columns: list[tuple[str, Any]]) -> Iterator[bytes]:
-    yield _lines([[_inert(name) for name, _ in columns]])
+    yield _lines([[cell(name) for name, _ in columns]])
     for start in range(0, len(columns[0][1]), PIECE):
         yield _lines(zip(*(_cells(values[start : start + PIECE]) for _, values in columns), strict=True))
 
@@ -73,7 +73,7 @@ def _csv(columns: list[tuple[str, Any]]) -> Iterator[bytes]:
 def _cells(values: Any) -> list[str]:
     if values.dtype != object:
         return [f"{value:.10g}" for value in values.tolist()]
-    written = {text: _inert(text) for text in set(values)}
+    written = {text: cell(text) for text in set(values)}
     return [written[text] for text in values]
 
 
@@ -81,12 +81,3 @@ def _lines(rows: Any) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
-
-
-def _inert(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe. A signed number is left alone."""
-    return (
-        f"'{text}"
-        if re.match(r"\s*[=+@-]|[\t\r]", text) and not re.fullmatch(r"[-+][0-9.]*(e[-+]?[0-9]+)?", text)
-        else text
-    )

@@ -8,9 +8,9 @@ from typing import Any
 import islands
 from islands import notation, parts, specification
 from islands.cli import flags, output
-from islands.errors import InputError, check_switch
+from islands.errors import InputError, check_path, check_switch
 
-PROBLEM = ("objective", "program", "files", "bounds", "dim", "shift", "rotate", "maximize")
+PROBLEM = ("objective", "program", "files", "keep_failed", "bounds", "dim", "shift", "rotate", "maximize")
 """The keys and flags that state the problem. All others are settings."""
 DEFAULT_DIM = 10
 
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--maximize", action=argparse.BooleanOptionalAction, help="search for the highest value")
     group.add_argument("--program", metavar="COMMAND", help="an external program as the objective: './sim {rate}'")
     group.add_argument("--files", action="append", metavar="FILE", help="a file that each call of the program needs")
+    group.add_argument("--keep-failed", metavar="FOLDER", help="keep the files of the program's failed calls here")
     flags.add_settings(parser)
 
 
@@ -42,8 +43,8 @@ def run(options: argparse.Namespace) -> int:
     search = islands.maximize if check_switch("maximize", given.get("maximize", False)) else islands.minimize
     if ("objective" in given) == ("program" in given):
         raise InputError("give one objective (such as rastrigin or model.py:loss), or else a program")
-    if "files" in given and "program" not in given:
-        raise InputError("files is only for a program")
+    for key in given.keys() & {"files", "keep_failed"} if "program" not in given else ():
+        raise InputError(f"{key} is only for a program")
     fun, space = _own(given) if "program" in given or ":" in given["objective"] else _built_in(given)
     settings = {name: value for name, value in given.items() if name not in PROBLEM}
     return output.finish(options, lambda: search(fun, space, **settings))
@@ -67,6 +68,8 @@ def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     if "files" in given:
         listed = given["files"] if isinstance(given["files"], list) else [given["files"]]
         found["files"] = [specification.located(str(file), folder) for file in listed]
+    if "keep_failed" in given:
+        found["keep_failed"] = specification.located(check_path("keep_failed", given["keep_failed"]), folder)
     if "program" in given:
         found["program"] = given["program"], folder
     return found
@@ -79,7 +82,7 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
     if "program" in given:
         command, folder = given["program"]
         with contextlib.chdir(folder):
-            fun = islands.Program(command, given.get("files", ()))
+            fun = islands.Program(command, given.get("files", ()), given.get("keep_failed"))
     else:
         fun = given["objective"]
     if "bounds" not in given and not (isinstance(fun, str) and hasattr(parts.load(fun), "compiled_objective")):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.errors import InputError
+from islands.text import printable
 
 READING = ("header", "separator", "decimal", "encoding", "sheet", "data_folder")
 
@@ -38,14 +39,13 @@ def check_new(file: Path) -> None:
 
 
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
+    print(shown(line), file=sys.stderr, flush=True)
 
 
-def printable(text: str) -> str:
+def shown(text: str) -> str:
     """A user's text with no control codes, and only what this terminal can show."""
-    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
     encoding = sys.stdout.encoding or "utf-8"
-    return shown.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def scores_line(scores: Mapping[str, Any]) -> tuple[str, str] | None:

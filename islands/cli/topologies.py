@@ -7,7 +7,8 @@ from typing import Any
 import topologies
 from islands import parts
 from islands.cli import flags, output
-from islands.errors import check_count
+from islands.errors import check_count, check_seed
+from topologies.measures import check_measurable
 
 HEADINGS = ("degree", "diameter", "mean path", "clustering", "gap")
 
@@ -20,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    n, seed = check_count("n_islands", options.n_islands), check_count("seed", options.seed, 0)
+    n, seed = check_count("n_islands", options.n_islands), check_seed("seed", options.seed)
+    check_measurable(n)
     rows = {}
     for spec in options.graphs or topologies.CATALOGUE:
         try:

@@ -96,7 +96,7 @@ def _describe(facts: dict[str, Any], test: str | None) -> str:
 def _confusion(facts: dict[str, Any]) -> list[str]:
     if "confusion" not in facts:
         return []
-    names = [tables.printable(name)[:24] for name in facts["classes"]]
+    names = [tables.shown(name)[:24] for name in facts["classes"]]
     if len(names) > 30:
         return ["", "--json has the confusion table"]
     grid = [

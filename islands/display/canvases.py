@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from islands.display.progress import Progress
+from islands.text import printable
 
 NOTEBOOK_WIDTH, NOTEBOOK_HEIGHT = 96, 30
 PRE = "<pre style=\"font-family:Menlo,Consolas,'DejaVu Sans Mono',monospace;line-height:1.3\">{code}</pre>"
@@ -19,7 +20,7 @@ class Canvas:
         return 0.2
 
     def say(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
+        print(printable(message, keep="\n"), file=sys.stderr, flush=True)
 
     def close(self) -> None:
         pass

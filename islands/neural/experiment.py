@@ -13,7 +13,7 @@ import numpy as np
 
 from islands import specification
 from islands.algorithms.stream import derive
-from islands.errors import InputError, check_count, check_name
+from islands.errors import InputError, check_count, check_name, check_seed
 from islands.neural import validation
 from islands.neural.columns import Examples
 from islands.neural.tables.known import KNOWN
@@ -21,6 +21,7 @@ from islands.neural.trainer import KEYS, OPTIONS, Trainer, backprop_from
 from islands.neural.training import FOLDS, READING_KEYS, TABLE_KEYS, take_examples
 
 OWN_KEYS = ("data", "seeds", "folds", "per_class", "trainers")
+MOST_SEEDS = 100_000
 
 
 class Results(NamedTuple):
@@ -78,13 +79,13 @@ def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Resul
     for note in itertools.chain.from_iterable(each.notes for each in examples.values()):
         say(note)
     first, workers, address = (
-        check_count("seed", given.pop("seed", 1), 0),
+        check_seed("seed", given.pop("seed", 1)),
         given.pop("workers", 0),
         given.pop("address", None),
     )
     splitting = given.pop("folds", FOLDS), given.pop("per_class", None)
     built = {name: trainer_from(name, given, own, flags, folder) for name, own in trainers.items()}
-    trials = list(itertools.product(sets, built, range(first, first + check_count("seeds", n_seeds))))
+    trials = list(itertools.product(sets, built, range(first, first + check_count("seeds", n_seeds, most=MOST_SEEDS))))
 
     rows: dict[int, dict[str, Any]] = {}
     task = functools.partial(_trial, examples, built, *splitting)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.algorithms.stream import derive
-from islands.errors import InputError, check_count
+from islands.errors import InputError, check_count, check_seed
 from islands.neural import scaling, validation
 from islands.neural.columns import Examples, Origin
 from islands.neural.network import FILE, Network
@@ -86,7 +86,7 @@ def train(
     if n_folds:
         validation.folds_of(examples.label, n_folds, 0)  # Bad input is refused before the folder is made.
 
-    with _folder(out, resume, None if seed is None else check_count("seed", seed, 0), n_folds) as seed:
+    with _folder(out, resume, None if seed is None else check_seed("seed", seed), n_folds) as seed:
 
         def fit(name: str, rows: Examples) -> Fit:
             kept = {} if out is None else {"out": Path(out) / name.replace(" ", "-"), "resume": resume}
@@ -158,7 +158,7 @@ def _folder(out: Source | None, resume: bool, seed: int | None, n_folds: int) ->
     with owning(Path(out)):
         if resume and file.exists():
             stored = read_json(file)
-            wanted |= {"seed": check_count("seed", stored.get("seed"), 0)} if seed is None else {}
+            wanted |= {"seed": check_seed("seed", stored.get("seed"))} if seed is None else {}
             if stored != wanted:
                 raise InputError(f"{out} was begun with seed {stored.get('seed')} and {stored.get('folds')} folds")
         elif file.exists() or (Path(out) / FILE).exists():

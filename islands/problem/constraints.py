@@ -43,8 +43,9 @@ def normalise(given: Any) -> Constraint:
     if isinstance(given, Mapping):  # SciPy's older form, where "ineq" means fun(x) >= 0.
         check_name("constraint type", given.get("type"), ["eq", "ineq"])
         function: Any = given.get("fun")
-        if args := given.get("args"):
-            function = functools.partial(_with_args, function, args)
+        if callable(function) and (args := given.get("args")) is not None:
+            args = tuple(args) if np.iterable(args) else (args,)  # SciPy calls fun(x, *args), even with an array.
+            function = functools.partial(_with_args, function, args) if args else function
         return Constraint(function, 0, 0 if given["type"] == "eq" else np.inf)
     if hasattr(given, "A"):
         return Constraint(functools.partial(_product, given.A), given.lb, given.ub)

@@ -95,10 +95,7 @@ class Space:
         """Bounds from `describe`. A choice that is no Python literal stays as printed, or with `exact` is refused."""
         if isinstance(description, dict):
             return dict(zip(description, Space.restore(list(description.values()), exact), strict=True))
-        return [
-            Choice([_literal(printed, exact) for printed in entry["printed"]]) if "printed" in entry else entry
-            for entry in description
-        ]
+        return [_restored(entry, exact) for entry in description]
 
     def _filled(self, genes: np.ndarray) -> np.ndarray:
         """A row a variable, the fixed ones included."""
@@ -149,9 +146,29 @@ def _entries(bounds: Any) -> list[Any]:
         bounds = zip(*np.broadcast_arrays(np.atleast_1d(bounds.lb), bounds.ub), strict=True)
     if isinstance(bounds, Iterable) and not isinstance(bounds, str):
         entries = list(bounds.values() if isinstance(bounds, Mapping) else bounds)
+        if len(entries) == 2 and not isinstance(bounds, Mapping):
+            _check_not_corners(bounds, *entries)
         if entries:
             return entries
     raise InputError(f"bounds must be [(low, high), ...] or {{name: variable, ...}}, not {bounds!r}")
+
+
+def _check_not_corners(bounds: Any, first: Any, second: Any) -> None:
+    """Refuse (all the lows, all the highs), as some libraries take bounds, where it could mean another box."""
+    try:
+        rows = np.array([first, second])
+    except (ValueError, TypeError):
+        return
+    if rows.ndim != 2 or rows.dtype.kind not in "iuf" or not (np.all(rows[0] <= rows[1]) and np.any(rows[0] < rows[1])):
+        return
+    if rows.shape[1] != 2:
+        raise InputError("bounds take a (low, high) for each variable, not (lows, highs): give list(zip(lows, highs))")
+    if isinstance(bounds, tuple) and not isinstance(first, tuple) and rows[0, 1] != rows[1, 0]:
+        pairs, corners = (list(map(tuple, each.tolist())) for each in (rows, rows.T))
+        raise InputError(
+            f"bounds as a tuple of two arrays are ambiguous: write {corners} if they are the lows and the highs, "
+            f"or {pairs} if each is one variable's range"
+        )
 
 
 def _variable(entry: Any, named: bool) -> Variable:
@@ -188,10 +205,19 @@ def _describe(variable: Variable) -> Any:
     return [plain.low, plain.high] if isinstance(plain, Real) and not plain.log else parts.describe(plain)
 
 
+def _restored(entry: Any, exact: bool) -> Any:
+    """Only our own kinds are taken from a stored run: any other name would be a file to run."""
+    if not isinstance(entry, dict):
+        return entry
+    check_name("kind of variable", entry.get("name"), KINDS)
+    printed = entry.get("printed")
+    return Choice([_literal(each, exact) for each in printed]) if isinstance(printed, list) else entry
+
+
 def _literal(printed: str, exact: bool) -> Any:
     try:
         return ast.literal_eval(printed)
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         if exact:
             raise InputError(f"the choice {printed} is not stored with the run: pass bounds= again") from None
         return printed

@@ -2,14 +2,18 @@
 
 import contextlib
 import json
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import filelock
 
+from islands import literals
 from islands.errors import InputError
+
+LOCK = ".lock"
 
 
 @contextlib.contextmanager
@@ -33,12 +37,41 @@ def write_json(path: Path, data: Any) -> None:
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        data = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        literals.check_depth(data := json.loads(path.read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
     if not isinstance(data, dict):
         raise InputError(f"cannot read {path}: it holds no JSON object")
     return data
+
+
+def check_shape(path: Path, data: dict[str, Any], shape: dict[str, Any], within: str = "") -> None:
+    """Refuse a JSON file that lacks a key of `shape`, which gives each key's type, or the shape of its object."""
+    for key, kind in shape.items():
+        if key not in data:
+            raise InputError(f"{path} is damaged: it has no {within + key!r}")
+        if not isinstance(data[key], dict if isinstance(kind, dict) else kind):
+            raise InputError(f"{path} is damaged: its {within + key!r} cannot be {data[key]!r:.60}")
+        if isinstance(kind, dict):
+            check_shape(path, data[key], kind, f"{within}{key}.")
+
+
+def with_nulls(table: Any) -> Any:
+    """`table` as it is stored, with null for NaN: SQL passes over a null, but takes NaN for the largest number."""
+    import pyarrow.compute as pc
+
+    return _with_floats(table, lambda column: pc.if_else(pc.is_nan(column), None, column))
+
+
+def with_nans(table: Any) -> Any:
+    return _with_floats(table, lambda column: column.fill_null(math.nan))
+
+
+def _with_floats(table: Any, change: Callable[[Any], Any]) -> Any:
+    for at, field in enumerate(table.schema):
+        if field.type == "double":
+            table = table.set_column(at, field, change(table.column(at)))
+    return table
 
 
 def read_table(path: Path) -> Any:
@@ -54,7 +87,7 @@ def read_table(path: Path) -> Any:
 @contextlib.contextmanager
 def owning(folder: Path) -> Iterator[None]:
     """Make `folder` and be its only writer. The system frees the lock when its owner dies."""
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    lock = filelock.FileLock(folder / LOCK, timeout=0.2)  # `is_owned` holds it for a moment.
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -66,3 +99,16 @@ def owning(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_owned(folder: Path) -> bool | None:
+    """Whether a living process is writing to `folder`, or None if we may not ask."""
+    if not (folder / LOCK).exists():
+        return False
+    try:
+        with filelock.FileLock(folder / LOCK, blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+    except OSError:
+        return None

@@ -17,6 +17,23 @@ from islands.record.tables import NAMES, Tables
 
 RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
 REWRITE_BELOW = 2**23  # Bytes. While a run goes on, a larger table is saved as parts that add to it.
+RUN_SHAPE = {
+    "id": str,
+    "seed": int,
+    "problem": {"objective": str | dict, "args": object, "direction": str, "bounds": list | dict},
+    "settings": {"constraints": list, "keep_evaluations": bool}
+    | dict.fromkeys(("x0", "algorithm", "n_islands", "population", "topology", "migration", "exchange"), object),
+    "first_limits": dict.fromkeys(("max_evals", "max_generations", "max_time", "target", "patience"), object),
+    "plan": dict.fromkeys(("sizes", "weights", "budgets", "recipes"), list)
+    | dict.fromkeys(("interval", "strides", "delay", "exchange", "topology"), object),
+}
+RESULT_SHAPE = dict.fromkeys(SUMMARY, object) | {"x": list | dict, "genes": list, "constraints": list, "nfev": int}
+UNFINISHED: dict[bool | None, dict[str, str]] = {
+    True: {},
+    False: {"stop": "died", "message": "the run died before it ended: it can be resumed from its last checkpoint"},
+    None: {"message": "the run had not ended at its last checkpoint"},
+}
+"""What a result that was saved along the way says, by whether the folder still has its writer."""
 
 
 class Folder:
@@ -32,10 +49,11 @@ class Folder:
         if not self.holds_run:
             raise InputError(f"{self.path} holds no run: it has no {RUN}")
         run = files.read_json(self.path / RUN)
-        if not isinstance(run.get("format"), int) or not {"problem", "settings", "plan", "seed"} <= set(run):
+        if not isinstance(run.get("format"), int):
             raise InputError(f"{self.path / RUN} does not describe a run")
         if run["format"] > FORMAT:
             raise InputError(f"{self.path / RUN} has format {run['format']}: upgrade Islands to open it")
+        files.check_shape(self.path / RUN, run, RUN_SHAPE)
         return run
 
     def check_unused(self) -> None:
@@ -46,7 +64,10 @@ class Folder:
                 raise InputError(f"{self.path} already holds {name}: choose another folder")
 
     def write_run(self, run: dict[str, Any]) -> None:
-        files.write_json(self.path / RUN, run)
+        try:
+            files.write_json(self.path / RUN, run)
+        except OSError as error:
+            raise RunError(f"cannot save to {self.path}: {error.strerror}. The search has not begun") from None
 
     def read_checkpoint(self, run: dict[str, Any]) -> dict[str, Any] | None:
         """The checkpoint, with the rows of its closed epochs under "tables". None if the run died before its first."""
@@ -76,20 +97,33 @@ class Folder:
             with files.atomic(self.path / CHECKPOINT) as file:
                 file.write(packing.pack(state | {"id": result.run["id"], "rows": rows}))
             self._saved = rows
-            files.write_json(self.path / RESULT, result.summary() | {"genes": genes.tolist(), "out": None})
+            more = {"genes": genes.tolist(), "out": None, "tables": [name for name in NAMES if self._pieces(name)]}
+            files.write_json(self.path / RESULT, result.summary() | more)
         except OSError as error:
             raise RunError(f"cannot save to {self.path}: {error}. Its last checkpoint is whole: resume it") from error
 
     def load(self) -> Result:
-        run = self.read_run()
+        run, alive = self.read_run(), files.is_owned(self.path)
         if not (self.path / RESULT).exists():
-            raise InputError(f"the run in {self.path} has saved no result yet: resume it")
-        stored = files.read_json(self.path / RESULT)
-        if missing := {*SUMMARY, "genes"} - set(stored):
-            raise InputError(f"{self.path / RESULT} is damaged: it has no {min(missing)!r}")
-        space = Space(Space.restore(run["problem"]["bounds"]))
-        blank = Tables([], space, 1.0)
-        tables = {name: self._read_table(name) if self._pieces(name) else blank.closed(name) for name in NAMES}
+            state = "died before it saved a result: resume it" if alive is False else "has saved no result yet"
+            raise InputError(f"the run in {self.path} {state}")
+        files.check_shape(self.path / RESULT, stored := files.read_json(self.path / RESULT), RESULT_SHAPE)
+        stored |= UNFINISHED[alive] if stored["stop"] is None else {}
+        try:
+            space = Space(Space.restore(run["problem"]["bounds"]))
+        except InputError as error:
+            raise InputError(f"{self.path / RUN} is damaged: {error}") from None
+        if len(stored["genes"]) != space.dim:
+            raise InputError(f"{self.path / RESULT} is damaged: its genes do not fit the bounds in {RUN}")
+        blank, saved = Tables([], space, 1.0), stored.get("tables") or _implied_tables(run, stored)
+        tables = {name: blank.closed(name) for name in NAMES if name not in saved}
+        tables |= {name: self._read_table(name) for name in NAMES if self._pieces(name)}
+
+        def read(name: str) -> Any:
+            if name not in tables:
+                raise InputError(f"{self.path / name}.parquet is missing, though the run saved it")
+            return tables[name]
+
         fields: dict[str, Any] = {name: stored[name] for name in SUMMARY} | {
             "x": space.point(np.array(stored["genes"], dtype=float)),
             "constraints": np.array(stored["constraints"], dtype=float),
@@ -98,7 +132,7 @@ class Folder:
         fields |= {name: np.nan for name in ("fun", "violation") if stored[name] is None}
         if isinstance(fields["x"], dict):  # Log-scale values are stored exactly, where genes could round.
             fields["x"] |= {name: stored["x"][name] for name, value in fields["x"].items() if type(value) is float}
-        return Result(**fields, run=run, _read=tables.__getitem__)
+        return Result(**fields, run=run, _read=read)
 
     def _pieces(self, name: str) -> list[tuple[int, Path]]:
         """The table's files, each with the row at which it takes over."""
@@ -109,13 +143,21 @@ class Folder:
     def _read_table(self, name: str) -> Any:
         table = None
         for start, path in self._pieces(name) or [(0, self.path / f"{name}.parquet")]:
-            rows = files.read_table(path)
+            rows = files.with_nans(files.read_table(path))
+            if table is not None and len(table) < start:
+                raise InputError(f"the rows before {path} are missing")
             table = rows if table is None else pa.concat_tables([table[:start], rows])
         return table
 
     def _write_table(self, name: str, table: Any, whole: bool) -> None:
         start = 0 if whole or table.nbytes < REWRITE_BELOW else self._saved.get(name, 0)
         with files.atomic(self.path / (f"{name}-from-{start}.parquet" if start else f"{name}.parquet")) as file:
-            pq.write_table(table[start:], file, write_page_checksum=True)
+            pq.write_table(files.with_nulls(table[start:]), file, write_page_checksum=True)
         for _, part in () if start else self._pieces(name)[1:]:
             part.unlink()
+
+
+def _implied_tables(run: dict[str, Any], result: dict[str, Any]) -> list[str]:
+    """The tables that a run must have saved, for a `result.json` that does not list them."""
+    kept = run["settings"]["keep_evaluations"] and result["nfev"]
+    return ["migrations", *["improvements"] * (result["fun"] is not None), *["evaluations"] * bool(kept)]

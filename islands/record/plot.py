@@ -24,6 +24,7 @@ from islands.record.course import (
     sign_of,
     spent_by_epoch,
 )
+from islands.text import printable
 
 WIDTH = 10.5  # Inches.
 INK, BLUE, ORANGE = "#2b3440", "#0072b2", "#d55e00"
@@ -82,8 +83,7 @@ def sheet(titles: list[str], most_across: int = 3, height: float = 2.7, extra: f
 
 
 def wrapped(label: str, width: int) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in label)
-    return textwrap.fill(printable, width, max_lines=3, placeholder="…")
+    return textwrap.fill(printable(label, keep="\n\t"), width, max_lines=3, placeholder="…")
 
 
 def count_axis(axis: Any) -> None:

@@ -23,7 +23,7 @@ class Result:
     message: str
     seed: int
     stop: str | None
-    """The setting or event that ended the run, or None while it goes on."""
+    """The setting or event that ended the run, or None while it goes on. "died" is a killed run's, once loaded."""
     violation: float
     constraints: np.ndarray
     """How far the best lies outside each constraint: zero or less where it holds."""

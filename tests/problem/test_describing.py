@@ -184,3 +184,23 @@ def test_a_lambda_in_a_script_with_no_main_guard_runs_on_ray_once(tmp_path):
     (tmp_path / "script.py").write_text(script)
     ran = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert (ran.stdout, ran.stderr) == ("50\n", "")
+
+
+@pytest.mark.parametrize("form", [np.array, list])
+def test_lows_and_highs_are_not_taken_for_ranges(form):
+    with pytest.raises(islands.InputError, match=r"\[\(0, 10\), \(1, 20\)\].*\[\(0, 1\), \(10, 20\)\]"):
+        islands.minimize(sum, (form([0, 1]), form([10, 20])), max_evals=10)
+    with pytest.raises(islands.InputError, match=r"zip\(lows, highs\)"):
+        islands.minimize(sum, (form([0, 1, 2]), form([10, 20, 30])), max_evals=10)
+
+
+@pytest.mark.parametrize("bounds", [((0, 1), (10, 20)), np.array([[0, 1], [10, 20]]), ([0, 1], [0, 1])])
+def test_two_ranges_that_are_not_ambiguous_are_taken(bounds):
+    assert 0 <= islands.minimize(sum, bounds, max_evals=10).x[0] <= 1
+
+
+@pytest.mark.parametrize("args", [np.array([0.0, 0.5]), np.array([0.0]), (np.array([0.0, 0.5]),), 0.0])
+def test_a_scipy_constraint_takes_arrays_as_args(args):
+    constraint = {"type": "ineq", "fun": lambda x, first, *rest: x[0] - np.sum(first) - sum(rest), "args": args}
+    result = islands.minimize(sum, [(-1, 1)], constraints=constraint, max_evals=500, seed=1)
+    assert result.fun == pytest.approx(np.sum(args), abs=0.02)

@@ -18,6 +18,7 @@ Source = str | os.PathLike[str]
 
 MOST_CLASSES = 200
 MOST_NUMBERED_CLASSES = 20  # A label with more whole numbers than this is a quantity, unless the user says otherwise.
+FEWEST_COUNTED = 10  # Fewer rows than this may hold 1, 2, 3, ... by chance.
 LABEL_NAMES = ("label", "class", "target")
 NO_LABEL = ("", "?", "n/a", "#n/a", "nan", "null", "<na>")  # "-" and "NA" are classes in some tables.
 _ROW_NUMBER = re.compile(r"|#|id|index|no\.?|row(id|names?|number)?|unnamed:0")
@@ -68,13 +69,14 @@ def load_examples(
     rows = labelled_rows(table, target)
 
     inputs = {}
-    for other, name in enumerate(table.names):
-        if other != at and other not in ignored:
-            column = table.words(other) if other in worded else table.column(other)
-            if reason := None if other in worded else _useless(table, column):
-                table.notes.append(f"left out column {name or other!r}, which {reason}")
-            else:
-                inputs[table.position(name)] = column  # Two columns of one name are refused here.
+    others = [other for other in range(len(table.names)) if other != at and other not in ignored]
+    for other in others:
+        name, column = table.names[other], table.words(other) if other in worded else table.column(other)
+        counts = len(others) > 1 and _counts_rows(column, target, other == others[0], table.has_header)
+        if reason := None if other in worded else "numbers the rows" if counts else _useless(table, column):
+            table.notes.append(f"left out column {name or other!r}, which {reason}")
+        else:
+            inputs[table.position(name)] = column  # Two columns of one name are refused here.
     if not inputs:
         raise InputError(f"{table.source} has no column to learn from: {'; '.join(table.notes) or 'all are ignored'}")
     origin = Origin(table.names, table.has_header, [*inputs, at])
@@ -127,6 +129,21 @@ def _label(table: Table, at: int, task: str | None) -> Column:
     distinct = np.unique(column.values[~np.isnan(column.values)])
     coded = len(distinct) <= min(MOST_NUMBERED_CLASSES, max(2, len(column.values) / 2)) and not (distinct % 1).any()
     return table.words(at) if coded else column
+
+
+def _counts_rows(column: Column, label: Column, first: bool, named: bool) -> bool:
+    """Whether its values show it to number the rows, which gives away the labels of a file that was sorted by them.
+
+    A first column may have been shuffled, or have lost rows. In a regression, a count with a name may be a time.
+    """
+    values = column.values
+    if column.words is not None or len(values) < FEWEST_COUNTED or (values % 1).any():
+        return False
+    from_one = values.min() in (0, 1)
+    if label.words is None and (named or not from_one):
+        return False
+    steps = np.diff(np.sort(values) if first else values)
+    return bool(steps.min() > 0 and np.median(steps) == 1 and (first or from_one))
 
 
 def _useless(table: Table, column: Column) -> str | None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islands.errors import InputError, check_name
-from islands.neural.tables import cells
+from islands.neural.tables import cells, formats
 from islands.neural.tables.heading import Familiar, find_heading
 from islands.neural.tables.rows import Row, sheet_rows, text_rows
 from islands.neural.tables.table import Table
@@ -55,6 +55,7 @@ def read_bytes(path: Path) -> bytes:
 def parse_table(data: bytes, source: str, reading: Reading, familiar: Familiar) -> Table:
     """The format is told from the content, whatever the file is called."""
     try:
+        data = formats.unpacked(data, MOST_BYTES)
         if data.startswith(b"PAR1\x15"):
             table = _from_parquet(data)
         elif data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
@@ -83,11 +84,15 @@ def _from_parquet(data: bytes) -> Table:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_cells(file.metadata.num_rows * file.metadata.num_columns)
         stored = file.read()
-    except (pa.ArrowException, OSError) as error:
+        indices = (stored.schema.pandas_metadata or {}).get("index_columns", ())
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"it is not a whole Parquet file ({error})") from None
-    names, columns = [], []
+    names, columns, index = [], [], {}
     for name, column in zip(stored.column_names, stored.columns, strict=True):
         if name.startswith("__index_level_"):
+            continue
+        if name in indices:
+            index[name] = column
             continue
         try:
             numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
@@ -96,7 +101,8 @@ def _from_parquet(data: bytes) -> Table:
             raise InputError(f"column {name!r} holds {column.type}, which is neither numbers nor text") from None
         names.append(name.strip())
         columns.append(column.combine_chunks())
-    return Table("", names, True, columns, np.arange(1, len(stored) + 1))
+    notes = [f"left out {name!r}, which is the pandas index" for name in index]
+    return Table("", names, True, columns, np.arange(1, len(stored) + 1), notes=notes, index=index)
 
 
 def _from_rows(rows: Iterator[Row], header: bool | None, familiar: Familiar) -> Table:

@@ -84,7 +84,7 @@ def sheet_rows(data: bytes, sheet: str | None) -> Iterator[Row]:
             book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else book.sheet_names)
         ]
     except python_calamine.CalamineError as error:
-        raise InputError(f"it is not a workbook that can be read ({error})") from None
+        raise InputError(f"it is not a workbook that can be read ({error}): if it is a zip, unpack it") from None
     filled = [each for each in sheets if each.height > 1 and each.width > 1] or sheets[:1]
     if len(filled) > 1:
         raise InputError(f"it has tables on sheets {', '.join(repr(each.name) for each in filled)}: pick with --sheet")

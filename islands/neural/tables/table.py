@@ -33,6 +33,8 @@ class Table:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, for the user to see."""
+    index: dict[str, Any] = field(default_factory=dict)
+    """A pandas index, by name. It is no data, but can be copied beside predictions."""
 
     def find(self, name: str) -> int | None:
         """Where the column with this name is: as it is spelt, or else but for case, spaces and underscores."""
@@ -78,9 +80,12 @@ class Table:
                 return self.words(at)
         return self.numbers(at)
 
-    def cells(self, at: int) -> np.ndarray:
-        """The column's text as it stands."""
-        return self.columns[at].cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
+    def cells(self, column: str) -> tuple[str, np.ndarray]:
+        """The name and the text, as it stands, of a column or of the index."""
+        if (values := self.index.get(column)) is None:
+            at = self.position(column)
+            column, values = self.names[at], self.columns[at]
+        return column, values.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
 
     def words(self, at: int) -> Column:
         """Spellings of one word are merged, under the commonest."""
