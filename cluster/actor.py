@@ -6,13 +6,14 @@ import importlib
 import os
 import pickle
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cluster import shipping
+from cluster import output, shipping
 from cluster.errors import portable
 from cluster.machine import end_descendants, set_environment
 
@@ -20,30 +21,39 @@ from cluster.machine import end_descendants, set_environment
 class Parcel(NamedTuple):
     """A pickled object, and the driver's surroundings. `environment` is None for a variable that is unset."""
 
-    resident: bytes
+    resident: shipping.Packed
     path: list[str]
     argv: list[str]
     folder: str
     environment: dict[str, str | None]
     sources: dict[str, bytes]
+    loggers: dict[str, output.LoggerState]
 
 
 class Actor:
     """Calls and replies are bytes, which Ray passes quickest, and which unpickle as arrays that can be written to."""
 
+    def __init__(self) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The user's children must not inherit Ray's handler.
+
     def pid(self) -> int:
         return os.getpid()
 
-    def move_in(self, parcel: Parcel) -> bytes:
+    def move_in(self, parcel: Parcel, scratch: str | None) -> bytes:
+        """`scratch` is a folder to make, for this worker's output and its copy of the user's sources."""
         self.leaving = contextlib.ExitStack()
-        return _reply(lambda: self._unpack(parcel))
+        root = Path(scratch or tempfile.mkdtemp(prefix="islands-worker-"))
+        root.mkdir(exist_ok=True)
+        self.leaving.callback(shutil.rmtree, root, ignore_errors=True)
+        self.capture = output.Capture(str(root), self.leaving)
+        return self._reply(lambda: self._unpack(parcel, root / "code"))
 
     def call(self, message: bytes) -> bytes:
         def run() -> Any:
             method, args = pickle.loads(message)
             return getattr(self.resident, method)(*args)
 
-        return _reply(run)
+        return self._reply(run)
 
     def move_out(self) -> None:
         self.resident: Any = None
@@ -51,9 +61,7 @@ class Actor:
         end_descendants(os.getpid())
         gc.collect(1)
 
-    def _unpack(self, parcel: Parcel) -> None:
-        loaded = set(sys.modules)
-        self.leaving.callback(lambda: [sys.modules.pop(name) for name in set(shipping.local_modules()) - loaded])
+    def _unpack(self, parcel: Parcel, root: Path) -> None:
         self.leaving.callback(setattr, sys, "path", sys.path)
         self.leaving.callback(set_environment, {name: os.environ.get(name) for name in parcel.environment})
         set_environment(parcel.environment)
@@ -62,21 +70,26 @@ class Actor:
             os.chdir(parcel.folder)
         sys.path = [*dict.fromkeys([*parcel.path, *sys.path])]
         if parcel.sources:
-            root = Path(tempfile.mkdtemp(prefix="islands-code-"))
-            self.leaving.callback(shutil.rmtree, root, ignore_errors=True)
             for place, source in parcel.sources.items():
                 (root / place).parent.mkdir(parents=True, exist_ok=True)
                 (root / place).write_bytes(source)
             sys.path.append(str(root))
         importlib.invalidate_caches()
-        self.resident = pickle.loads(parcel.resident)
+        unpacked = shipping.Unpacked(parcel.resident, self.leaving)
+        self.capture.follow(parcel.loggers)
+        self.resident = unpacked.thing
         if hasattr(self.resident, "prepare"):
             self.resident.prepare()
+        unpacked.finish()
 
-
-def _reply(run: Callable[[], Any]) -> bytes:
-    """(value, None) or (None, error). So any error that Ray itself raises means that the worker is lost."""
-    try:
-        return shipping.dumps((run(), None))
-    except (Exception, KeyboardInterrupt) as error:
-        return shipping.dumps((None, portable(error)))
+    def _reply(self, run: Callable[[], Any]) -> bytes:
+        """A value or an error, and the output. So any error that Ray itself raises means that the worker is lost."""
+        written: output.Written = []
+        try:
+            try:
+                value = run()
+            finally:
+                written = self.capture.take()
+            return shipping.dumps((value, None, written))
+        except (Exception, KeyboardInterrupt) as error:
+            return shipping.dumps((None, portable(error), written))

@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import pickle
+import secrets
 import sys
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -12,11 +13,13 @@ from dataclasses import dataclass, field
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
+from cluster import output, shipping
 from cluster import session as sessions
-from cluster import shipping
 from cluster.actor import Actor, Parcel
 from cluster.errors import ClusterError, WorkerLost
 from cluster.machine import changes_since, cpu_count, end_descendants
+from cluster.ownership import is_users
+from cluster.sources import sources
 
 SURVEY_EVERY = 1.0  # Seconds between looks for new nodes.
 STRAGGLERS = 5.0  # Seconds that the first workers wait for the rest.
@@ -30,6 +33,7 @@ class Worker:
 
     actor: Any
     pid: Any
+    relay: output.Relay
     calls: deque[tuple[Any, Any]] = field(default_factory=deque)
     since: float = 0.0
 
@@ -72,14 +76,17 @@ class Pool:
                 raise ClusterError(f"a worker needs {amount:g} {name}, but no node of this Ray has more than {most:g}")
         environment = changes_since(self.session.environment) if private else {}
         path = [os.path.abspath(folder) for folder in sys.path]
-        path = [folder for folder in path if private or shipping.is_local("", f"{folder}/.py")]
+        path = [folder for folder in path if private or is_users(folder)]
         self._parcel = self.ray.put(
-            Parcel(packed, path, sys.argv, os.getcwd(), environment, {} if private else shipping.sources())
+            Parcel(
+                packed, path, sys.argv, os.getcwd(), environment, {} if private else sources(), output.logger_states()
+            )
         )
         self.ready: list[Worker] = []
         self._starting: list[Worker] = []
         self._failed_starts, self._surveyed, self._staffed = 0, -math.inf, monotonic()
         self._first_ready, self._say, self._has_said = math.inf, say, False
+        self.session.pools.add(self)
         self._survey()
 
     @property
@@ -118,13 +125,19 @@ class Pool:
         if alive and self.session.private and self.ray.wait([worker.pid], timeout=0)[0]:
             with contextlib.suppress(self.ray.exceptions.RayError):
                 end_descendants(self.ray.get(worker.pid))
+        worker.relay.catch_up()
         self.ray.kill(worker.actor)
         self._surveyed = -math.inf
         return [tag for _, tag in worker.calls]
 
     def close(self) -> None:
-        if not self.ray.is_initialized():
-            return
+        try:
+            if self.ray.is_initialized() and not self.session.has_died:
+                self._release()
+        finally:
+            self.session.pools.discard(self)
+
+    def _release(self) -> None:
         for worker in (*self.ready, *self._starting):
             if worker.calls:
                 self.dismiss(worker)
@@ -141,8 +154,9 @@ class Pool:
         reference, tag = worker.calls[0]
         starting = worker in self._starting
         try:
-            value, error = pickle.loads(self.ray.get(reference))
+            value, error, written = pickle.loads(self.ray.get(reference))
         except self.ray.exceptions.RayError as death:
+            self.session.check()
             cause = WorkerLost(f"The worker was lost ({type(death).__name__}).")
             lost = self.dismiss(worker, alive=False)
             self._failed_starts += starting
@@ -151,6 +165,7 @@ class Pool:
                     "workers keep dying as they start, perhaps in setup or for lack of memory"
                 ) from death
             return None if starting else Reply(worker, error=cause, lost=lost)
+        worker.relay.show(written)
         worker.calls.popleft()
         worker.since = monotonic()
         if not starting:
@@ -167,6 +182,9 @@ class Pool:
 
     def _survey(self) -> None:
         """Hire up to the number wanted. An actor that fits nowhere would wait for ever, so it is not asked for."""
+        self.session.check()
+        for worker in (*self.ready, *self._starting):
+            worker.relay.catch_up()
         self._surveyed, room = monotonic(), self.wanted
         if self.needs and self.size < self.wanted:
             fits = [min(node.get(name, 0) // amount for name, amount in self.needs.items()) for node in self._nodes()]
@@ -191,7 +209,9 @@ class Pool:
             options = {"num_cpus": cpus, "num_gpus": gpus, "memory": memory, "resources": custom}
             actor = _actor_class(self.ray).options(scheduling_strategy="SPREAD", **options).remote()
             pid = actor.pid.remote()
-        self._starting.append(Worker(actor, pid, deque([(actor.move_in.remote(self._parcel), None)])))
+        scratch = self.session.folder and os.path.join(self.session.folder, secrets.token_hex(8))
+        moving_in = actor.move_in.remote(self._parcel, scratch)
+        self._starting.append(Worker(actor, pid, output.Relay(scratch), deque([(moving_in, None)])))
 
 
 @functools.cache

@@ -5,6 +5,7 @@ With its defaults, a head asks cloud metadata addresses who it is, and listens o
 
 import contextlib
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,9 +43,29 @@ def import_ray(loopback: bool | None) -> Any:
     ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
     if loopback is not None:
         ray_constants.ENABLE_RAY_CLUSTER = not loopback
+    _read_environment(ray)
+    return ray
+
+
+def restore(ray: Any) -> None:
+    """Have Ray follow the environment again, once ours is undone."""
+    from ray._private import ray_constants
+
+    usual = sys.platform not in ("darwin", "win32")
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.env_bool("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", usual)
+    _read_environment(ray)
+
+
+def _read_environment(ray: Any) -> None:
     ray._raylet.Config.initialize("")
     ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
-    return ray
+
+
+def vital_processes() -> list[Any]:
+    """The raylet and the control store of the Ray that this process has just started."""
+    from ray._private import worker
+
+    return [info.process for kind in ("raylet", "gcs_server") for info in worker._global_node.all_processes[kind]]
 
 
 @contextlib.contextmanager
@@ -66,10 +87,25 @@ def bare(ip: str | None) -> Iterator[None]:
         for owner, name in ((Node, "start_api_server"), (Node, "start_monitor"), (worker, "listen_error_messages")):
             undo.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, lambda *args, **options: None)
+        undo.callback(setattr, Node, "start_raylet", start_raylet := Node.start_raylet)
+        Node.start_raylet = lambda node, *args, **options: start_raylet(_with_ports(node), *args, **options)
         if ip:
             undo.callback(setattr, services, "get_node_ip_address", services.get_node_ip_address)
             services.get_node_ip_address = lambda address=None: ip
         yield
+
+
+def _with_ports(node: Any) -> Any:
+    """The raylet aborts unless its agents report their ports within seconds, so we report for them. -1 is no port."""
+    from ray import _raylet
+
+    with socket.socket() as probe:
+        probe.bind((node.node_ip_address, 0))
+        port = node._ray_params.runtime_env_agent_port = probe.getsockname()[1]
+    ports = {"RUNTIME_ENV_AGENT": port, "METRICS_AGENT": -1, "METRICS_EXPORT": -1, "DASHBOARD_AGENT_LISTEN": -1}
+    for name, number in ports.items():
+        _raylet.persist_port(node.get_session_dir_path(), node._node_id, getattr(_raylet, f"{name}_PORT_NAME"), number)
+    return node
 
 
 def start_node(head: bool, **parameters: Any) -> Any:

@@ -1,12 +1,15 @@
 """This process's connection to Ray: the user's own, a cluster that we join, or a private one that we start."""
 
 import atexit
+import functools
 import logging
 import os
 import secrets
 import socket
 import sys
 import threading
+import time
+import weakref
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,18 +21,34 @@ from cluster.machine import changes_since, set_environment
 from cluster.sweeper import scratch_folder
 
 OBJECT_STORE = 2**29
+KEEPER = "ray-keeper"
 
 
 @dataclass
 class Session:
-    """`private` is a Ray of our own on this machine, where idle actors stay `warm` for the next call."""
+    """A private Ray is our own, on this machine. It has a `folder`, and idle actors stay `warm` for the next call."""
 
     ray: Any
     address: str | None = None
-    private: bool = False
+    folder: str | None = None
+    processes: list[Any] = field(default_factory=list)
     job: Any = None
     environment: dict[str, str] = field(default_factory=dict)
     warm: list[Any] = field(default_factory=list)
+    pools: weakref.WeakSet[Any] = field(default_factory=weakref.WeakSet)
+
+    @property
+    def private(self) -> bool:
+        return self.folder is not None
+
+    @property
+    def has_died(self) -> bool:
+        return any(process.poll() is not None for process in self.processes)
+
+    def check(self) -> None:
+        """Ray ends the whole process, without a word, at the first call that finds its raylet dead."""
+        if self.has_died:
+            raise ClusterError("Ray's own processes have died, perhaps for lack of memory. The next run starts afresh")
 
 
 _ours: Session | None = None
@@ -47,9 +66,9 @@ def connect(cpus: int, address: str | None = None) -> Session:
         if ray and ray.is_initialized():
             if _ours is None or _ours.job != _job(ray):
                 return Session(ray)
-            if _ours.address == address:
+            if _ours.address == address and not _ours.has_died:
                 return _ours
-            ray.shutdown()
+        _leave()
         set_environment(_undo)  # Our own token must not be offered to another cluster.
         before = dict(os.environ)
         try:
@@ -58,7 +77,46 @@ def connect(cpus: int, address: str | None = None) -> Session:
             _undo.clear()
             _undo.update({name: before.get(name) for name in changes_since(before)})
         _ours.job, _ours.environment = _job(_ours.ray), dict(os.environ)
+        _give_way(_ours.ray)
         return _ours
+
+
+def _leave() -> None:
+    """End our own session, if it is still the one that Ray has."""
+    global _ours
+    if _ours and _ours.ray.is_initialized() and _ours.job == _job(_ours.ray):
+        _ours.ray.shutdown()
+    _ours = None
+
+
+@functools.cache
+def _give_way(ray: Any) -> None:
+    """A process has one connection to Ray. Ours, when it is idle, ends as the user's `ray.init` begins."""
+    init = ray.init
+
+    @functools.wraps(init)
+    def wrapper(*args: Any, **options: Any) -> Any:
+        if threading.current_thread().name != KEEPER:
+            with _lock:
+                is_joined = _ours and not _ours.private  # Then our settings are the ones that its cluster needs.
+                if not (_ours and _ours.pools):
+                    _leave()
+                if _undo and not (_ours or is_joined):
+                    set_environment(_undo)
+                    _undo.clear()
+                    private.restore(ray)
+        return init(*args, **options)
+
+    ray.init = wrapper
+
+
+def _watch(session: Session) -> None:
+    """Leave a dead Ray between runs too, since a driver that has lost its control store exits after a minute."""
+    while not session.has_died or session.pools:
+        time.sleep(1)
+    with _lock:
+        if _ours is session:
+            _leave()
 
 
 def _job(ray: Any) -> tuple[str, str]:
@@ -84,7 +142,9 @@ def _start(cpus: int) -> Session:
         _system_config=dict(private.SYSTEM),
     )
     atexit.register(ray.shutdown)
-    return Session(ray, private=True)
+    session = Session(ray, folder=folder, processes=private.vital_processes())
+    threading.Thread(target=_watch, args=[session], name="ray-watcher", daemon=True).start()
+    return session
 
 
 def _join(address: str) -> Session:
@@ -103,13 +163,13 @@ def _init(ray: Any, ip: str | None, **options: Any) -> None:
     def start() -> None:
         try:
             with private.bare(ip):
-                ray.init(logging_level=logging.ERROR, **options)
+                ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
         except Exception as error:
             return outcome.set_exception(error)
         outcome.set_result(None)
         threading.Event().wait()
 
-    threading.Thread(target=start, name="ray-keeper", daemon=True).start()
+    threading.Thread(target=start, name=KEEPER, daemon=True).start()
     if error := outcome.exception():
         ray.shutdown()
         doing = "start Ray" if options["address"] == "local" else f"join the Ray cluster at {options['address']}"

@@ -1,59 +1,71 @@
-"""Taking an object to workers that may have none of the user's files."""
+"""Taking an object to workers, with the user's modules as they now are, so that it computes there what it does here."""
 
-import ast
 import contextlib
 import functools
-import importlib.util
 import io
 import marshal
 import pickle
 import sys
-import sysconfig
-from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
+from cluster import streams
 from cluster.errors import Unsendable
-
-INSTALLED_EVERYWHERE = ("cluster", "islands", "topologies")
-_STANDARD = sysconfig.get_path("stdlib")
-
-
-@functools.cache
-def is_local(name: str, file: str) -> bool:
-    """Whether a module is the user's own, and not one that is installed."""
-    if not file.endswith(".py") or name.partition(".")[0] in INSTALLED_EVERYWHERE:
-        return False
-    return not (file.startswith(_STANDARD) or "site-packages" in file or "dist-packages" in file)
+from cluster.modules import Gap, Outline
+from cluster.survey import CACHED, Survey, travelling_modules
 
 
-def local_modules() -> dict[str, ModuleType]:
-    return {name: module for name, module in list(sys.modules.items()) if _is_local_module(name, module)}
+class Packed(NamedTuple):
+    """`pickles` holds, in turn, the modules' globals, the object, and the random generators among them."""
+
+    outlines: list[Outline]
+    gaps: list[Gap]
+    pickles: bytes
 
 
-def _is_local_module(name: str, module: Any) -> bool:
-    return isinstance(module, ModuleType) and is_local(name, str(vars(module).get("__file__")))
+def pack(thing: Any) -> Packed:
+    modules, already = travelling_modules(), cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as registered:
+        for name in modules.keys() - already:
+            cloudpickle.register_pickle_by_value(modules[name])
+            registered.callback(cloudpickle.unregister_pickle_by_value, modules[name])
+        survey = Survey(thing, modules)
+        homes = sorted(survey.reached)
+        pickler = _Pickler(file := io.BytesIO(), survey)
+        try:
+            pickler.dump({home: {name: vars(modules[home])[name] for name in survey.reached[home]} for home in homes})
+            pickler.dump(thing)
+            pickler.dump(list(pickler.generators))
+        except Exception as error:
+            raise Unsendable(str(error)) from error
+    gaps = [Gap.of(place, value, modules) for place, value in survey.stuck.items()]
+    return Packed([Outline.of(modules[home]) for home in homes], gaps, file.getvalue())
 
 
-def pack(thing: Any) -> bytes:
-    """The user's modules go by value, so that workers see their globals as they now are.
+class Unpacked:
+    """`thing` is the object, in a worker. `leaving` takes the user's modules away again."""
 
-    Where a global cannot be pickled, such as a lock or an open simulator, workers import those modules for themselves.
-    """
-    already = cloudpickle.list_registry_pickle_by_value()
-    modules = [module for name, module in local_modules().items() if name == module.__name__ and name not in already]
-    with contextlib.ExitStack() as registered, contextlib.suppress(Exception):
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
-            registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        _Pickler(file := io.BytesIO(), protocol=pickle.HIGHEST_PROTOCOL).dump(thing)
-        return file.getvalue()
-    try:
-        return cloudpickle.dumps(thing)
-    except Exception as error:
-        raise Unsendable(str(error)) from error
+    def __init__(self, packed: Packed, leaving: contextlib.ExitStack) -> None:
+        self._gaps, self._leaving, loaded = packed.gaps, leaving, set(sys.modules)
+        leaving.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        leaving.callback(lambda: [sys.modules.pop(name) for name in travelling_modules().keys() - loaded])
+        leaving.callback(lambda: [sys.modules.pop(o.name, None) for o in packed.outlines if o.name not in loaded])
+        leaving.callback(_stand_ins.clear)
+        self._imported = _stand_ins[:] = [gap.imported() for gap in packed.gaps]
+        for outline in packed.outlines:
+            outline.install()
+        unpickler = pickle.Unpickler(io.BytesIO(packed.pickles))
+        for home, values in unpickler.load().items():
+            _globals(home).update(values)
+        self.thing, self._generators = unpickler.load(), unpickler.load()
+
+    def finish(self) -> None:
+        """Call this after `setup`, which may fill the gaps, and which must draw the same numbers in every worker."""
+        for gap, imported in zip(self._gaps, self._imported, strict=True):
+            gap.check(imported)
+        streams.separate(self._generators, self._leaving)
 
 
 def dumps(message: Any) -> bytes:
@@ -65,63 +77,50 @@ def dumps(message: Any) -> bytes:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Keeps `module.name` and that module's functions on one set of globals, as cloudpickle alone does not."""
+    """Keeps a module and its functions on one set of globals, as cloudpickle alone does not."""
+
+    def __init__(self, file: io.BytesIO, survey: Survey) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.generators: list[Any] = []
+        self._replaced: dict[int, Any] = {key: (make, ()) for key, make in survey.locks.items()}
+        self._replaced |= {id(value): (_stand_in, (index,)) for index, value in enumerate(survey.stuck.values())}
+        self._replaced |= {id(streams.shared(index)): (streams.shared, (index,)) for index in (0, 1)}
+        for home in survey.reached:
+            namespace = _Namespace()
+            self._replaced[id(survey.modules[home])] = _module, (home,)
+            self._replaced[id(namespace)] = _globals, (home,)
+            self.globals_ref[id(vars(survey.modules[home]))] = namespace
 
     def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, ModuleType) and _is_local_module(obj.__name__, obj):
-            shared = self.globals_ref.setdefault(id(vars(obj)), {})
-            names = {name: value for name, value in vars(obj).items() if name not in _MACHINERY}
-            return _Module, (shared,), names
-        if isinstance(obj, CodeType):  # Whole, so that tracebacks from workers name the user's files and lines.
+        if id(obj) in self._replaced:
+            return self._replaced[id(obj)]
+        if type(obj) is CodeType:  # Whole, so that tracebacks from workers name the user's files and lines.
             return marshal.loads, (marshal.dumps(obj),)
+        if type(obj) is CACHED:  # It would go by name.
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
+        if type(obj) in streams.KINDS:
+            self.generators.append(obj)
         return super().reducer_override(obj)
 
 
-_MACHINERY = ("__builtins__", "__loader__", "__spec__")
+class _Namespace:
+    """Stands for a module's globals in a pickle."""
 
 
-class _Module:
-    def __init__(self, shared: dict[str, Any]) -> None:
-        self.__dict__ = shared
+_stand_ins: list[Any] = []
 
 
-def sources() -> dict[str, bytes]:
-    """The user's modules that are loaded, and those that they import later, by their paths below an import root."""
-    found: dict[str, bytes] = {}
-    waiting = [(name, Path(str(module.__file__))) for name, module in local_modules().items()]
-    while waiting:
-        name, path = waiting.pop()
-        place = name.replace(".", "/") + ("/__init__.py" if path.name == "__init__.py" else ".py")
-        if place not in found and path.is_file():
-            found[place] = path.read_bytes()
-            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            waiting += [file for imported in _imports(found[place], package) for file in _files_of(imported)]
-    found.pop("__main__.py", None)
-    return found
+def _stand_in(index: int) -> Any:
+    return _stand_ins[index]
 
 
-@functools.lru_cache(maxsize=1024)
-def _imports(source: bytes, package: str) -> set[str]:
-    """Every name in the source that could be an imported module."""
-    names = set()
-    with contextlib.suppress(SyntaxError, ImportError):
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                names |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                names |= {f"{base}.{alias.name}" for alias in node.names}
-    return names
+def _module(name: str) -> ModuleType:
+    return sys.modules[name]
 
 
-def _files_of(name: str) -> list[tuple[str, Path]]:
-    """The local files that importing `name` would run, found without running them."""
-    words, folders, files = name.split("."), sys.path, []
-    for depth in range(1, len(words) + 1):
-        spec = importlib.machinery.PathFinder.find_spec(words[depth - 1], folders)
-        if spec is None or (spec.origin and not is_local(name, spec.origin)):
-            break
-        if spec.origin:
-            files.append((".".join(words[:depth]), Path(spec.origin)))
-        folders = list(spec.submodule_search_locations or ())
-    return files
+def _globals(name: str) -> dict[str, Any]:
+    return vars(sys.modules[name])
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)

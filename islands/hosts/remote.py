@@ -9,7 +9,7 @@ import contextlib
 import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 
 import numpy as np
@@ -33,6 +33,17 @@ ROUND_TRIPS = 0.004  # Seconds that fanning out adds to a generation.
 LAST_WORDS = 2.0  # Seconds that workers get, at the end, to hand their islands back.
 
 
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except cluster.Unsendable as error:
+        raise InputError(
+            f"the objective or what goes with it cannot be sent to Ray workers: {error}. "
+            "Make such things in setup=, which runs in each worker, or use workers=0"
+        ) from error
+
+
 class RayHost:
     runs_ahead = True
 
@@ -46,13 +57,8 @@ class RayHost:
         # Only the coordinator reads the graph, which may be large or hold the user's objects.
         resident = Resident(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
         let_ioh_travel()
-        try:
+        with _refusing():
             self.pool = cluster.Pool(resident, workers, settings.address, settings.resources, say)
-        except cluster.Unsendable as error:
-            raise InputError(
-                f"the objective or what goes with it cannot be sent to Ray workers: {error}. "
-                "Make such things in setup=, which runs in each worker, or use workers=0"
-            ) from error
         self.pace = Pace()
         self.spreader = Spreader(self.pool, objective, settings.timeout, self.pace, say)
         self.lodgings: Lodgings | None = None
@@ -152,7 +158,9 @@ class RayHost:
         return self._busy_shares[workers]
 
     def _listen(self, deadline: float) -> None:
-        for reply in self.pool.wait(deadline - monotonic()):
+        with _refusing():
+            replies = self.pool.wait(deadline - monotonic())
+        for reply in replies:
             if reply.lost is not None:
                 self._suspect()
             if self.lodgings:

@@ -60,7 +60,7 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
             try:
                 _loop(search, host, screen, folder, signals)
             except KeyboardInterrupt:
-                search.coordinator.stop = "interrupted"
+                search.coordinator.stop, signals.caught = "interrupted", signals.caught or signal.SIGINT
             except Exception as error:
                 search.coordinator.stop = "error"
                 if folder and hasattr(error, "island"):  # The objective's: the islands themselves are sound.

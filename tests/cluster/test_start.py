@@ -121,3 +121,57 @@ def test_an_address_where_nothing_answers_is_refused_at_once():
     with socket.socket() as silent, pytest.raises(cluster.ClusterError, match="no Ray cluster answers"):
         silent.bind(("127.0.0.1", 0))
         cluster.session.reach(f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+LIFE = """
+import os, psutil, islands, cluster.private
+
+def run():
+    return islands.minimize(lambda x: x @ x, [(-1, 1)], workers=1, max_evals=20).nfev
+
+def kill(name):
+    (process,) = [child for child in psutil.Process().children() if child.name() == name]
+    process.kill()
+    while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+        pass
+
+run()
+"""
+OWN_RAY = """
+import ray
+os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", "ab" * 32)}
+cluster.private.import_ray(loopback=True)
+with cluster.private.bare(None):
+    ray.init(address="local", num_cpus=1, resources={"TPU": 0, "mine": 1}, include_dashboard=False, _temp_dir=FOLDER)
+print(run(), ray.cluster_resources()["mine"])
+"""
+
+
+def test_a_ray_that_died_between_runs_is_replaced(tmp_path):
+    assert python(LIFE + "kill('raylet')\nprint(run())", tmp_path).stdout == b"20\n"
+
+
+def test_the_user_can_start_their_own_ray_after_a_run(tmp_path):
+    source = f"{LIFE}\nFOLDER = cluster.sweeper.scratch_folder()\n{OWN_RAY}"
+    assert python(source, tmp_path).stdout == b"20 1.0\n"
+
+
+def test_ray_starts_however_slow_its_agents_are(tmp_path):
+    stall = "import sys, time\nif any(word.endswith(('agent.py', 'main.py')) for word in sys.orig_argv): time.sleep(90)"
+    (tmp_path / "sitecustomize.py").write_text(stall)
+    path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
+    assert python(LIFE + "print('started')", tmp_path, PYTHONPATH=path).stdout == b"started\n"
+
+
+LINKED = """
+import json, sys, islands
+assert sys.base_prefix.endswith("linked")
+print(islands.minimize(lambda x: json.loads(json.dumps(3)), [(-1, 1)], workers=1, max_evals=20).fun)
+"""
+
+
+def test_a_linked_prefix_does_not_make_the_standard_library_the_users(tmp_path):
+    (link := tmp_path / "linked").symlink_to(sys.base_prefix)
+    relink = f"import sys, sysconfig\nsys.base_prefix = sysconfig._BASE_PREFIX = {str(link)!r}\n"
+    relink += "sysconfig.get_config_vars()['installed_base'] = sys.base_prefix\n"
+    assert python(relink + LINKED, tmp_path).stdout == b"3.0\n"
