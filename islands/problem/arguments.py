@@ -33,11 +33,11 @@ def localised(program: str, arguments: Sequence[str], files: Sequence[str]) -> t
     for word in arguments:
         if os.path.isfile(word) and not os.path.isabs(word) and Path(word) not in given:
             path = os.path.abspath(word)
-            holder = next((file for file in files if Path(path).is_relative_to(file)), None)
-            if word == script and not holder:
+            holder = next((file for file in files if Path(path).is_relative_to(file)), path)
+            if word == script and holder not in files:
                 word = path
             else:
-                files += [] if holder else [holder := path]
+                files += [] if holder in files else [holder]
                 copy = Path(places(files)[holder], os.path.relpath(path, holder))
                 word = word if copy == Path(word) else os.path.join(os.curdir, copy)
         found.append(word)
