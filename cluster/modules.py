@@ -92,7 +92,10 @@ class Gap(NamedTuple):
             raise Unsendable(f"the global {name} is a {self.kind}, which cannot be pickled")
 
     def _value(self) -> Any:
-        return functools.reduce(lambda held, key: parts_of(held).get(key), self.place[1:], sys.modules[self.place[0]])
+        held: Any = sys.modules[self.place[0]]
+        for key in self.place[1:]:
+            held = parts_of(held).get(key)
+        return held
 
 
 def _sketch(value: Any) -> str:

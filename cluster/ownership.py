@@ -37,4 +37,4 @@ def _libraries() -> set[Path]:
     standard = [Path(os.__file__).parent, sysconfig.get_path("stdlib"), Path(sys.base_exec_prefix, "DLLs")]
     installed = [sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), site.getusersitepackages()]
     ours = [Path(__file__).parents[1] / name for name in OURS]
-    return {Path(folder).resolve() for folder in (*standard, *installed, *ours)}
+    return {Path(str(folder)).resolve() for folder in (*standard, *installed, *ours)}

@@ -63,7 +63,7 @@ class Survey:
                 break
 
     def _follow(self) -> None:
-        failed = []
+        failed: list[tuple[str, str]] = []
         while self._waiting or failed:
             home, name = self._waiting.pop() if (fresh := bool(self._waiting)) else failed.pop()
             value = vars(self.modules[home])[name]

@@ -30,10 +30,10 @@ def sweep(folder: str) -> None:
     sys.stdin.read(1)
     for process in psutil.process_iter(["cmdline"]):
         command = " ".join(process.info["cmdline"] or ())
-        if command.startswith("ray::") or f"--temp-dir={folder}" in command:
-            with contextlib.suppress(psutil.Error):
-                if any(file.path.startswith(folder + os.sep) for file in process.open_files()):
-                    process.kill()
+        with contextlib.suppress(psutil.Error):
+            files = process.open_files() if command.startswith("ray::") else ()
+            if f"--temp-dir={folder}" in command or any(file.path.startswith(folder + os.sep) for file in files):
+                process.kill()
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -15,7 +15,7 @@ from islands import jit
 
 PRIVATE = """
 import ray  # Before our settings are in place, as a user's script may.
-import json, psutil, threading, islands
+import contextlib, json, psutil, threading, time, islands
 
 def run(workers):
     counts.append(islands.minimize(lambda x: x @ x, [(-1, 1)], workers=workers, max_evals=99).nfev)
@@ -25,12 +25,26 @@ thread = threading.Thread(target=run, args=[1])
 thread.start()
 thread.join()
 run(3)
-family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-sockets = [connection for process in family for connection in process.net_connections()]
+
+def look():
+    family, commands, sockets = [psutil.Process(), *psutil.Process().children(recursive=True)], [], {}
+    for process in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            commands.append(" ".join(process.cmdline()))
+            sockets[process.pid, commands[-1].strip()] = process.net_connections()
+    agents = [found for (_, command), found in sockets.items() if command.endswith("Agent")]
+    if len(agents) == 2 and all(agents) and any(it.status == "LISTEN" for it in sum(agents, [])):
+        return family, commands, sum(sockets.values(), [])
+
+deadline = time.monotonic() + 60
+while not (seen := look()):  # A run does not wait for Ray's agents, whose sockets count too.
+    assert time.monotonic() < deadline
+    time.sleep(0.2)
+family, commands, sockets = seen
 print(json.dumps({
     "nfev": counts,
     "pids": [process.pid for process in family],
-    "commands": [" ".join(process.cmdline()) for process in family],
+    "commands": commands,
     "addresses": sorted({end.ip for connection in sockets for end in (connection.laddr, connection.raddr) if end}),
     "authenticated": ray._raylet.get_authentication_mode() == ray._raylet.AuthenticationMode.TOKEN,
 }))
@@ -164,13 +178,20 @@ def test_ray_starts_however_slow_its_agents_are(tmp_path):
 
 
 LINKED = """
-import json, sys, islands
+import cfg, json, sys, islands
 assert sys.base_prefix.endswith("linked")
-print(islands.minimize(lambda x: json.loads(json.dumps(3)), [(-1, 1)], workers=1, max_evals=20).fun)
+cfg.CENTRE = 3
+
+def loss(x):
+    assert json is sys.modules["json"] and json.__spec__.loader  # The worker's own, and no copy.
+    return json.loads(json.dumps(cfg.CENTRE))
+
+print(islands.minimize(loss, [(-1, 1)], workers=1, max_evals=20).fun)
 """
 
 
 def test_a_linked_prefix_does_not_make_the_standard_library_the_users(tmp_path):
+    (tmp_path / "cfg.py").write_text("CENTRE = 0")
     (link := tmp_path / "linked").symlink_to(sys.base_prefix)
     relink = f"import sys, sysconfig\nsys.base_prefix = sysconfig._BASE_PREFIX = {str(link)!r}\n"
     relink += "sysconfig.get_config_vars()['installed_base'] = sys.base_prefix\n"
