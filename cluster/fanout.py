@@ -27,13 +27,10 @@ def fan_out(
         return
     with contextlib.closing(Pool(task, workers, address, resources)) as pool:
         while left:
-            for depth in (1, 2):  # A second call hides the round trip, but at the end it would unbalance the work.
-                for worker in pool.ready:
-                    if len(worker.calls) < depth and len(waiting) > (depth - 1) * pool.size:
-                        if worker.calls and (deaths[worker.calls[0][1]] or deaths[waiting[0]]):
-                            continue  # A suspect runs alone, so that the blame falls on the right item.
-                        index = waiting.popleft()
-                        pool.call(worker, index, "__call__", listed[index])
+            # At the end, a second call for a worker would unbalance the work.
+            for worker in pool.takers(waiting, deaths.get, ahead=lambda: len(waiting) > pool.size):
+                index = waiting.popleft()
+                pool.call(worker, index, "__call__", listed[index])
             for reply in pool.wait(0.2):
                 if reply.lost is None:
                     left -= 1

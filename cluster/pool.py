@@ -8,7 +8,7 @@ import pickle
 import secrets
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from time import monotonic, sleep
 from typing import Any, NamedTuple
@@ -105,6 +105,23 @@ class Pool:
         if not worker.calls:
             worker.since = monotonic()
         worker.calls.append((worker.actor.call.remote(shipping.dumps((method, args))), tag))
+
+    def takers(
+        self, queue: deque[Any], is_suspect: Callable[[Any], Any], ahead: Callable[[], bool]
+    ) -> Iterator[Worker]:
+        """The workers to give the queue's next items, as the caller takes them. Items are the calls' tags.
+
+        While `ahead` says so, a worker gets a second call, which hides the round trip. An item that may have killed
+        a worker runs alone, since a death can swallow the answer to the call before the fatal one.
+        """
+        for depth in (1, 2):
+            for worker in self.ready:
+                if not queue or (depth == 2 and not ahead()):
+                    return
+                if not worker.calls or (
+                    len(worker.calls) < depth and not any(map(is_suspect, (worker.calls[0][1], queue[0])))
+                ):
+                    yield worker
 
     def wait(self, timeout: float) -> list[Reply]:
         """The replies that are in, waiting up to `timeout` seconds for anything to happen."""

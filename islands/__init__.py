@@ -1,49 +1,20 @@
-"""Islands: a distributed island-model optimiser. Each public name loads on first use, so importing is quick."""
+"""Islands: a distributed island-model optimiser. The public names are in `__init__.pyi`, and load on first use."""
 
 import sys
-from importlib import import_module
 from typing import Any
 
-from islands import namesakes
+import lazy_loader
 
-__version__ = "0.1.0"
+from islands.config import shadowing
 
-_HOMES = {
-    "algorithms.adaptive.genetic": ["AdaptiveGA"],
-    "algorithms.adaptive.polish": ["Polish"],
-    "algorithms.adaptive.swarm": ["AdaptivePSO", "CMAES"],
-    "algorithms.ga": ["ClassicalGA", "GA"],
-    "algorithms.hgapso": ["HGAPSO"],
-    "algorithms.hybrid_mutation": ["HybridMutationGA"],
-    "algorithms.pso": ["PSO"],
-    "algorithms.recipe": ["Habitat", "Recipe"],
-    "api": ["load", "maximize", "minimize", "resume"],
-    "archipelago.migration": ["Migration"],
-    "asktell": ["Archipelago"],
-    "errors": ["InputError", "RunError"],
-    "problem.constraints": ["Equality"],
-    "problem.objective": ["Outcome"],
-    "problem.program": ["Program"],
-    "problem.variables": ["Choice", "Integer", "Real"],
-    "record.result": ["Result"],
-}
-_PACKAGES = ["neural", "problems", "study"]
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+__version__ = "0.2.0"
 
-__all__ = sorted(_HOME_OF)
+_load, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in _names if name not in ("neural", "problems", "study")]
 
 if sys.argv[:1] != ["-m"]:  # `python -m islands` has yet to put its path in order.
-    namesakes.check_unshadowed("topologies")
+    shadowing.check_unshadowed("topologies")
 
 
 def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"islands.{name}")
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'islands' has no attribute {name!r}")
-    # It is kept, since an objective may name islands.Outcome in each call.
-    return globals().setdefault(name, getattr(import_module(f"islands.{_HOME_OF[name]}"), name))
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_PACKAGES]
+    return globals().setdefault(name, _load(name))  # It is kept, since an objective may name Outcome in each call.

@@ -2,31 +2,41 @@
 
 import inspect
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Unpack
 
-from islands.problem.space import Space
 from islands.record.result import Result
 from islands.run import resuming
-from islands.run.drive import execute
-from islands.settings import FIELDS, Settings
+from islands.run.loop import execute
+from islands.settings import FIELDS, Keywords, Settings
+from islands.space.space import Space
+
+Objective = Callable[..., Any] | str
 
 
-def minimize(fun: Any, bounds: Any = None, args: Any = (), **settings: Any) -> Result:
+def minimize(fun: Objective, bounds: Any = None, args: Any = (), **settings: Unpack[Keywords]) -> Result:
     """Search for the `x` within `bounds` that makes `fun(x, *args)` lowest.
 
     `fun` is a function, a built-in problem (which needs no bounds) or "file.py:name". `bounds` is
     [(low, high), ...], SciPy's Bounds, or {name: Real | Integer | Choice}, in which case `fun` gets a dict.
     Ctrl-C returns the best so far.
     """
-    return execute(fun, bounds, 1.0, Settings.of(settings | {"args": args}))
+    return execute(fun, bounds, 1.0, Settings.of({**settings, "args": args}))
 
 
-def maximize(fun: Any, bounds: Any = None, args: Any = (), **settings: Any) -> Result:
+def maximize(fun: Objective, bounds: Any = None, args: Any = (), **settings: Unpack[Keywords]) -> Result:
     """As `minimize`, for the highest value. The result, the target and the tables are all in `fun`'s own terms."""
-    return execute(fun, bounds, -1.0, Settings.of(settings | {"args": args}))
+    return execute(fun, bounds, -1.0, Settings.of({**settings, "args": args}))
 
 
-def resume(folder: str | os.PathLike[str], fun: Any = None, bounds: Any = None, **settings: Any) -> Result:
+def resume(
+    folder: str | os.PathLike[str],
+    fun: Objective | None = None,
+    bounds: Any = None,
+    *,
+    args: Any = None,
+    **settings: Unpack[Keywords],
+) -> Result:
     """Go on with the run in `folder`. Settings that are left out stay as they were.
 
     Code and data are not stored, so give again the objective, its `args`, and any constraints or parts of your own.
@@ -35,7 +45,10 @@ def resume(folder: str | os.PathLike[str], fun: Any = None, bounds: Any = None, 
     from islands.record.folder import Folder
 
     run = Folder(folder).read_run()
-    given = resuming.stored_settings(run, settings) | {"out": folder, "resume": True}
+    given = resuming.stored_settings(run, {**settings} if args is None else {**settings, "args": args}) | {
+        "out": folder,
+        "resume": True,
+    }
     fun = resuming.stored_objective(run) if fun is None else fun
     bounds = Space.restore(run["problem"]["bounds"], exact=True) if bounds is None else bounds
     return execute(fun, bounds, 1.0 if run["problem"]["direction"] == "minimize" else -1.0, Settings.of(given))

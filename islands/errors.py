@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
-from islands.text import printable
+from islands.report.text import printable
 
 LARGEST_COUNT = 2**63 - 1
 MOST_LISTED = 40

@@ -1,11 +1,12 @@
 """Every setting of a run, defined once for Python, flags and TOML."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypedDict
 
-from islands import parts
+from islands.config import parts
 from islands.errors import InputError, check_count, check_name, check_number, check_path, check_seed, check_switch
 
 LIMITS = ("max_evals", "max_generations", "max_time", "target", "patience")
@@ -56,7 +57,7 @@ class Settings:
     out: Any = _setting(None, "path", "the folder for the record and checkpoints")
     resume: bool = _setting(False, "switch", "go on from the run in the out folder, if there is one")
     keep_evaluations: bool = _setting(False, "switch", "keep every evaluation in a table")
-    allow_changed: bool = _setting(False, "switch", "resume even if the objective now scores the stored best otherwise")
+    allow_changed: bool = _setting(False, "switch", "resume even if the objective, its args or a constraint changed")
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
@@ -90,6 +91,39 @@ class Settings:
         if isinstance(value, str) and not callable(value := parts.load(value)):
             raise InputError(f"{name} must be a function, not {value!r}")
         return value
+
+
+class Keywords(TypedDict, total=False):
+    """The settings but `args`, as type checkers and editors see them. Counts may be whole floats, such as 1e5."""
+
+    x0: Any
+    batch: bool
+    constraints: Any
+    algorithm: Any
+    n_islands: int | None
+    population: int | None
+    topology: Any
+    migration: Any
+    exchange: bool | None
+    max_evals: float | None
+    max_generations: float | None
+    max_time: float | None
+    target: float | None
+    patience: int | None
+    seed: int | None
+    workers: int
+    address: str | None
+    resources: Mapping[str, float] | None
+    timeout: float | None
+    on_error: Literal["raise", "skip"]
+    retries: int
+    setup: Callable[[], object] | str | None
+    callback: Callable[..., object] | str | None
+    progress: bool | None
+    out: str | os.PathLike[str] | None
+    resume: bool
+    keep_evaluations: bool
+    allow_changed: bool
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}

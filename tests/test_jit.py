@@ -14,12 +14,12 @@ import numba
 import numpy as np
 import pytest
 
-from islands import jit, origins
-from islands.algorithms.operators.ranking import rank
+from islands.compiling import cache_key, jit
+from islands.evaluation.ranking import rank
 
 CALLEE = """
 import numpy as np
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 STEP, TABLE = 1, np.array([0])
 
 @kernel
@@ -28,7 +28,7 @@ def step(x):
 """
 CALLER = """
 import callee
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 @kernel
 def twice(x):
@@ -39,7 +39,7 @@ def scaled(factor):
 """
 MAIN = """
 import sys, caller
-from islands import jit
+from islands.compiling import jit
 compiled = []
 jit.on_compile.append(lambda: compiled.append(1))
 print({call}, len(compiled), "scipy.linalg" in sys.modules)
@@ -83,9 +83,9 @@ def test_a_read_only_install_loads_from_the_cache_and_survives_damage_and_edits(
 
 
 def test_an_edit_to_how_kernels_are_vectorised_compiles_them_again(project):
-    shutil.copytree(Path(jit.__file__).parent, project / "islands")
+    shutil.copytree(Path(jit.__file__).parents[1], project / "islands")
     assert run(project)[:2] == ["4", "2"]
-    vectors = project / "islands" / "vectors.py"
+    vectors = project / "islands" / "compiling" / "vectorising.py"
     vectors.write_text(vectors.read_text().replace('"512"', '"256"'))
     assert run(project)[:2] == ["4", "2"]
 
@@ -115,14 +115,14 @@ def test_the_digest_follows_what_a_callee_is_made_from(project, monkeypatch, old
     digests = []
     for source in (CALLEE, CALLEE.replace(old, new)):
         (project / "callee.py").write_text(source)
-        digests.append(origins.digest(importlib.import_module("caller").twice.py_func))
+        digests.append(cache_key.digest(importlib.import_module("caller").twice.py_func))
         del sys.modules["caller"], sys.modules["callee"]
     assert (digests[0] == digests[1]) == same
 
 
 def test_the_digest_tells_the_order_of_a_states_fields():
     states = [NamedTuple("State", [(name, float) for name in names])(1.0, 2.0) for names in ("ab", "ba")]
-    assert len({origins.digest(lambda state: state.a, numba.typeof(state)) for state in states}) == 2
+    assert len({cache_key.digest(lambda state: state.a, numba.typeof(state)) for state in states}) == 2
 
 
 def test_a_scripts_own_kernel_runs_and_is_not_stored(tmp_path, monkeypatch):
@@ -137,7 +137,7 @@ def test_a_scripts_own_kernel_runs_and_is_not_stored(tmp_path, monkeypatch):
 def test_kernels_use_wide_vectors_and_the_users_functions_are_left_alone(project):
     (project / "caller.py").write_text("""
 import numba
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 def double(x):
     for j in range(len(x)):

@@ -106,7 +106,7 @@ def coordinator():
                 reports = host.work(np.inf)
                 began = time.perf_counter()
                 search.coordinator.receive(reports)
-                search.settle()
+                search.coordinator.settle()
                 times.append(ordering + time.perf_counter() - began)
             seconds, edges = statistics.median(times[2:]), len(search.plan.topology.edges)
             print(f"| {topology} | {n} | {edges:,} | {seconds * 1e3:.2f} | {seconds * 1e6 / edges:.2f} |")

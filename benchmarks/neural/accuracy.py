@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.race import table
 from islands.algorithms.stream import derive
 from islands.neural import scaling, validation
-from islands.neural.columns import Column, Examples, Origin
-from islands.neural.tables.examples import load_examples
-from islands.neural.trainer import Trainer
+from islands.neural.examples import load_examples
+from islands.neural.fitting import Trainer
+from islands.tables.columns import Column, Examples, Origin
 
 SEEDS = (1, 2, 3)
 Guesser = Callable[[Examples, Examples, int], np.ndarray]

@@ -21,7 +21,7 @@ import numpy as np
 
 from benchmarks.speed.race import race, table
 from islands.neural import Perceptron, TrainingProblem, scaling
-from islands.neural.tables.examples import load_examples
+from islands.neural.examples import load_examples
 
 POPULATION = 60
 Scorer = Callable[[np.ndarray], Any]

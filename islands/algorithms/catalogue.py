@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from islands import parts
-from islands.algorithms.adaptive.genetic import AdaptiveGA
-from islands.algorithms.adaptive.polish import Polish
-from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
+from islands.algorithms.cmaes import CMAES, AdaptivePSO
+from islands.algorithms.differential_evolution import AdaptiveGA
 from islands.algorithms.ga import GA, ClassicalGA
 from islands.algorithms.hgapso import HGAPSO
 from islands.algorithms.hybrid_mutation import HybridMutationGA
+from islands.algorithms.polish import Polish
 from islands.algorithms.pso import PSO
 from islands.algorithms.recipe import Recipe
+from islands.config import parts
 from islands.errors import InputError
 
 RECIPES: dict[str, type[Recipe]] = {

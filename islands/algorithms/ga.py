@@ -8,38 +8,38 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.operators.breeding import Breeding, Nursery
+from islands.algorithms.operators.breeding import Breeder, Breeding
 from islands.algorithms.operators.coding import CODINGS, MOST_BITS, USUAL_BITS, code_for, snap, starts_of
 from islands.algorithms.operators.starts import spread
 from islands.algorithms.operators.stops import Stopping, judge
-from islands.algorithms.operators.survival import Contest, contest_for, remember, survive
+from islands.algorithms.operators.survival import Survival, remember, survival_for, survive
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned
 from islands.algorithms.state import numbers
 from islands.algorithms.textbook import Textbook
+from islands.compiling.jit import kernel
 from islands.errors import InputError, check_count, check_name, check_number
-from islands.jit import kernel
 
 
 class Population(NamedTuple):
     candidates: np.ndarray
     positions: np.ndarray
     costs: np.ndarray
-    nursery: Nursery
-    contest: Contest
+    breeder: Breeder
+    survival: Survival
     verdict: np.ndarray
     stream: np.ndarray
-    now: np.ndarray
+    scalars: np.ndarray
 
 
 @kernel(allocates=False)
 def _redraw(ga: Population) -> int:
     """New candidates for the members that miss the threshold. With none, or no tries left, breeding begins."""
-    now, missing = ga.now[0], 0
+    scalars, missing = ga.scalars[0], 0
     for cost in ga.costs:
-        missing += now.redraws > 0 and cost > now.threshold
-    now.redraws, now.redrawn = now.redraws - 1 if missing else 0, missing
-    random.scatter(ga.stream, ga.nursery.mutating.low, ga.nursery.mutating.high, ga.candidates[:missing])
+        missing += scalars.redraws > 0 and cost > scalars.threshold
+    scalars.redraws, scalars.redrawn = scalars.redraws - 1 if missing else 0, missing
+    random.scatter(ga.stream, ga.breeder.mutating.low, ga.breeder.mutating.high, ga.candidates[:missing])
     return missing
 
 
@@ -48,7 +48,7 @@ def _admit(ga: Population, costs: np.ndarray) -> None:
     """Each member that was redrawn keeps the better of its two draws."""
     k = 0
     for i in range(len(ga.costs)):
-        if ga.costs[i] > ga.now[0].threshold:
+        if ga.costs[i] > ga.scalars[0].threshold:
             remember(ga.positions[i:], ga.costs[i:], ga.candidates[k:], costs[k : k + 1])
             k += 1
 
@@ -56,27 +56,27 @@ def _admit(ga: Population, costs: np.ndarray) -> None:
 @functools.cache
 def _kernels(breed: Any, coded: bool, choosy: bool, stops: bool) -> tuple[Any, Any]:
     def ask(ga: Any) -> int:
-        generation = ga.now[0].generation
+        generation = ga.scalars[0].generation
         if choosy:  # Numba drops a branch only where a constant is its whole condition.
             missing = _redraw(ga) if generation else 0
             if missing:
                 if coded:
-                    snap(ga.candidates[:missing], ga.nursery.code)
+                    snap(ga.candidates[:missing], ga.breeder.code)
                 return missing
         if ga.verdict[0].halted:
             return 0
         if generation:
-            breed(ga.positions, ga.costs, ga.candidates, ga.nursery, generation, ga.stream)
+            breed(ga.positions, ga.costs, ga.candidates, ga.breeder, generation, ga.stream)
         return len(ga.costs)
 
     def tell(ga: Population, costs: np.ndarray) -> None:
         if choosy:  # noqa: SIM102
-            if ga.now[0].redrawn:
+            if ga.scalars[0].redrawn:
                 return _admit(ga, costs)
-        survive(ga.positions, ga.costs, ga.candidates, costs, ga.contest)
+        survive(ga.positions, ga.costs, ga.candidates, costs, ga.survival)
         if stops:
             judge(ga.costs, ga.verdict)
-        ga.now[0].generation += 1
+        ga.scalars[0].generation += 1
 
     return kernel(allocates=False)(ask), kernel(allocates=False)(tell)
 
@@ -127,7 +127,7 @@ class GA(Stopping, Breeding, Textbook):
             raise InputError(f"elites must be at most the population, {habitat.size}, not {self.elites}")
 
     def compose(self) -> tuple[Any, Any]:
-        return _kernels(self.breeder(self._coded), self._coded, self.threshold is not None, self.can_stop)
+        return _kernels(self.breeding_kernel(self._coded), self._coded, self.threshold is not None, self.can_stop)
 
     def start(self, habitat: Habitat) -> Population:
         size, x, code = habitat.size, spread(self.initial, habitat), None
@@ -138,8 +138,8 @@ class GA(Stopping, Breeding, Textbook):
             x,
             aligned(x),
             np.full(size, np.inf),
-            self.nursery(habitat, size, code),
-            contest_for(self.elites, size),
+            self.breeder(habitat, size, code),
+            survival_for(self.elites, size),
             self.verdict(habitat.sign),
             random.start(habitat.seed),
             numbers(generation=0, threshold=threshold, redraws=self.redraws, redrawn=0),

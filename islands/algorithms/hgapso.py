@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.operators.breeding import Breeding, Nursery
+from islands.algorithms.operators.breeding import Breeder, Breeding
 from islands.algorithms.operators.flight import Flight, Flying
 from islands.algorithms.operators.neighbourhoods import neighbours_in
-from islands.algorithms.operators.ranking import rank
 from islands.algorithms.operators.starts import spread
 from islands.algorithms.operators.survival import remember
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned, copy_row
 from islands.algorithms.state import numbers
 from islands.algorithms.textbook import Textbook, share_of
+from islands.compiling.jit import kernel
 from islands.errors import InputError, check_number
-from islands.jit import kernel
+from islands.evaluation.ranking import rank
 
 
 class Hybrid(NamedTuple):
@@ -35,9 +35,9 @@ class Hybrid(NamedTuple):
     order: np.ndarray
     spare: np.ndarray
     flight: Flight
-    nursery: Nursery
+    breeder: Breeder
     stream: np.ndarray
-    now: np.ndarray
+    scalars: np.ndarray
 
 
 @kernel(allocates=False)
@@ -77,7 +77,7 @@ def _line_up(hybrid: Hybrid) -> None:
 @functools.cache
 def _asker(fly: Any, breed: Any) -> Any:
     def ask(hybrid: Hybrid) -> int:
-        generation, x, elites, stream = hybrid.now[0].generation, hybrid.candidates, hybrid.elites, hybrid.stream
+        generation, x, elites, stream = hybrid.scalars[0].generation, hybrid.candidates, hybrid.elites, hybrid.stream
         if not generation:
             return len(x)
         _line_up(hybrid)
@@ -85,7 +85,7 @@ def _asker(fly: Any, breed: Any) -> Any:
         for i in range(elites):  # Children may take the rows of the lesser elites.
             copy_row(hybrid.spare, i, x, i)
         children = x[hybrid.first_child : hybrid.asked]
-        breed(hybrid.spare, hybrid.latest[:elites], children, hybrid.nursery, generation, stream)
+        breed(hybrid.spare, hybrid.latest[:elites], children, hybrid.breeder, generation, stream)
         return hybrid.asked
 
     return kernel(allocates=False)(ask)
@@ -95,12 +95,12 @@ def _asker(fly: Any, breed: Any) -> Any:
 def _tell(hybrid: Hybrid, costs: np.ndarray) -> None:
     for i in range(len(costs)):
         hybrid.latest[i] = costs[i]
-        if i >= hybrid.first_child and hybrid.now[0].generation:  # A child is at rest, and is its own best.
+        if i >= hybrid.first_child and hybrid.scalars[0].generation:  # A child is at rest, and is its own best.
             hybrid.costs[i] = math.inf
             for j in range(hybrid.candidates.shape[1]):
                 hybrid.flight.velocities[i, j] = 0.0
     remember(hybrid.bests, hybrid.costs, hybrid.candidates, costs)
-    hybrid.now[0].generation += 1
+    hybrid.scalars[0].generation += 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +129,7 @@ class HGAPSO(Flying, Breeding, Textbook):
         self.cuts(habitat.dim)
 
     def compose(self) -> tuple[Any, Any]:
-        return _asker(self.flier(), self.breeder()), _tell
+        return _asker(self.flier(), self.breeding_kernel()), _tell
 
     def start(self, habitat: Habitat) -> Hybrid:
         size, x = habitat.size, spread(self.initial, habitat)
@@ -146,7 +146,7 @@ class HGAPSO(Flying, Breeding, Textbook):
             np.arange(size),
             aligned(x),
             self.flight(habitat, x, neighbours_in("gbest", size, 0, include_self=True, only_best=True)),
-            self.nursery(habitat, bred),
+            self.breeder(habitat, bred),
             random.start(habitat.seed),
             numbers(generation=0),
         )

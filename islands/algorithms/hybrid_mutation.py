@@ -8,16 +8,16 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.operators import mutation
-from islands.algorithms.operators.breeding import Breeding, Nursery
+from islands.algorithms.operators.breeding import Breeder, Breeding
 from islands.algorithms.operators.starts import spread
 from islands.algorithms.operators.stops import Stopping, judge
-from islands.algorithms.operators.survival import Contest, contest_for, survive
+from islands.algorithms.operators.survival import Survival, survival_for, survive
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned, copy_row
 from islands.algorithms.state import numbers
 from islands.algorithms.textbook import Textbook, share_of
+from islands.compiling.jit import kernel
 from islands.errors import check_name, check_number
-from islands.jit import kernel
 
 MUTATIONS = ("hybrid", "increment", "classical", "combined")
 
@@ -38,25 +38,25 @@ class Family(NamedTuple):
     positions: np.ndarray
     costs: np.ndarray
     brood: Brood
-    nursery: Nursery
+    breeder: Breeder
     mutating: mutation.Mutating
     deck: np.ndarray
-    contest: Contest
+    survival: Survival
     verdict: np.ndarray
     stream: np.ndarray
-    now: np.ndarray
+    scalars: np.ndarray
 
 
 @functools.cache
 def _asker(breed: Any) -> Any:
     def ask(ga: Family) -> int:
-        generation, rows = ga.now[0].generation, ga.candidates
+        generation, rows = ga.scalars[0].generation, ga.candidates
         children, increments_end, swaps_start, total = ga.brood
         if ga.verdict[0].halted:
             return 0
         if not generation:
             return len(ga.costs)
-        breed(ga.positions, ga.costs, rows[:children], ga.nursery, generation, ga.stream)
+        breed(ga.positions, ga.costs, rows[:children], ga.breeder, generation, ga.stream)
         for mutant in range(children, total):
             copy_row(rows, mutant, rows, random.below(ga.stream, children))
         _increment(rows[children:increments_end], ga.mutating, ga.deck, ga.stream)
@@ -68,9 +68,9 @@ def _asker(breed: Any) -> Any:
 
 @kernel(allocates=False)
 def _tell(ga: Family, costs: np.ndarray) -> None:
-    survive(ga.positions, ga.costs, ga.candidates, costs, ga.contest)
+    survive(ga.positions, ga.costs, ga.candidates, costs, ga.survival)
     judge(ga.costs, ga.verdict)
-    ga.now[0].generation += 1
+    ga.scalars[0].generation += 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +113,7 @@ class HybridMutationGA(Stopping, Textbook):
         self._breeding().cuts(habitat.dim)
 
     def compose(self) -> tuple[Any, Any]:
-        return _asker(self._breeding().breeder()), _tell
+        return _asker(self._breeding().breeding_kernel()), _tell
 
     def brood(self, size: int) -> Brood:
         children = 2 * max(share_of(size, self.crossover_coefficient), 1)
@@ -132,10 +132,10 @@ class HybridMutationGA(Stopping, Textbook):
             x,
             np.full(size, np.inf),
             brood,
-            self._breeding().nursery(habitat, brood.children),
+            self._breeding().breeder(habitat, brood.children),
             mutation.Mutating(float(self.mutation_rate), float(self.delta), habitat.low, habitat.high),
             np.arange(habitat.dim),
-            contest_for(size, rows),
+            survival_for(size, rows),
             self.verdict(habitat.sign),
             random.start(habitat.seed),
             numbers(generation=0),

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from islands.algorithms.adaptive.genetic import AdaptiveGA
-from islands.algorithms.adaptive.polish import Polish
-from islands.algorithms.adaptive.swarm import CMAES, AdaptivePSO
+from islands.algorithms.cmaes import CMAES, AdaptivePSO
+from islands.algorithms.differential_evolution import AdaptiveGA
+from islands.algorithms.polish import Polish
 from islands.algorithms.recipe import Recipe
 
 GA, POLISH = AdaptiveGA(), Polish()

@@ -16,8 +16,8 @@ from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned
 from islands.algorithms.state import numbers
 from islands.algorithms.textbook import Textbook
+from islands.compiling.jit import kernel
 from islands.errors import check_switch
-from islands.jit import kernel
 
 
 class Swarm(NamedTuple):
@@ -26,13 +26,13 @@ class Swarm(NamedTuple):
     costs: np.ndarray
     flight: Flight
     stream: np.ndarray
-    now: np.ndarray
+    scalars: np.ndarray
 
 
 @functools.cache
 def _asker(fly: Any) -> Any:
     def ask(swarm: Swarm) -> int:
-        generation = swarm.now[0].generation
+        generation = swarm.scalars[0].generation
         if generation:
             fly(swarm.candidates, swarm.positions, swarm.costs, swarm.flight, generation, swarm.stream)
         return len(swarm.costs)
@@ -43,17 +43,7 @@ def _asker(fly: Any) -> Any:
 @kernel(allocates=False)
 def _tell(swarm: Swarm, costs: np.ndarray) -> None:
     remember(swarm.positions, swarm.costs, swarm.candidates, costs)
-    swarm.now[0].generation += 1
-
-
-@kernel(allocates=False)
-def _receive(
-    places: np.ndarray, bests: np.ndarray, held: np.ndarray, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray
-) -> None:
-    for row, slot in enumerate(slots):
-        held[slot] = costs[row]
-        for j in range(places.shape[1]):
-            places[slot, j] = bests[slot, j] = positions[row, j]
+    swarm.scalars[0].generation += 1
 
 
 @dataclass(frozen=True)
@@ -91,9 +81,9 @@ class PSO(Flying, Textbook):
         flight, costs = self.flight(habitat, x, self._neighbours(habitat)), np.full(habitat.size, np.inf)
         return Swarm(x, aligned(x), costs, flight, random.start(habitat.seed), numbers(generation=0))
 
-    def receive(self, state: Swarm, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
+    def gene_arrays(self, state: Swarm) -> tuple[np.ndarray, ...]:
         """An arrival is its own personal best, and keeps the velocity of the particle that it replaces."""
-        _receive(state.candidates, state.positions, state.costs, slots, positions, costs)
+        return state.positions, state.candidates
 
     def _neighbours(self, habitat: Habitat) -> Neighbours:
         only_best = not self.fully_informed

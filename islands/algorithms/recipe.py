@@ -22,7 +22,7 @@ class Habitat:
     """The evaluations planned for this island, if known. A resumed run may go past them."""
     seed: int
     x0: np.ndarray
-    """Starting points, a row each. The island writes them over the first rows that are first asked."""
+    """Starting points, a row each. The island puts them in the place of the first rows that are first asked."""
     sign: float = 1.0
     """1 to minimise and -1 to maximise. A feasible candidate's cost is `sign` times its value."""
 
@@ -43,9 +43,6 @@ class Recipe:
 
     role: ClassVar[str | None] = None
     """Its part in the coordinator's exchange: "ga" lends elites, and "pso" enhances them."""
-
-    smallest: ClassVar[int] = 1
-    """The fewest members that it can work with."""
 
     def default_size(self, dim: int) -> int:
         return 40
@@ -85,12 +82,12 @@ class Recipe:
         """A migrant that costs this much or more is turned away, whatever the migration policy says."""
         return np.inf
 
-    def lodge(self, state: Any, count: int) -> np.ndarray:
+    def elite_slots(self, state: Any, count: int) -> np.ndarray:
         """The slots in which a swarm will enhance up to `count` of a GA's elites: here, those of its worse half."""
         costs = self.members(state)[1]
         return np.argsort(-costs, kind="stable")[: min(count, len(costs) // 2)]
 
-    def lodgers(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
+    def hosted_elites(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
         """The positions and costs that those slots point into."""
         return self.members(state)
 
@@ -113,6 +110,20 @@ class KernelRecipe(Recipe):
     def kernels(self) -> tuple[Any, Any]:
         return self.compose()
 
+    @property
+    def steps_are_kernels(self) -> bool:
+        """False for a subclass with an `ask` or a `tell` of its own, which Python has to call."""
+        return type(self).ask is KernelRecipe.ask and type(self).tell is KernelRecipe.tell
+
+    def gene_arrays(self, state: Any) -> tuple[np.ndarray, ...]:
+        """The matrices that an arrival's genes are written to."""
+        return (self.members(state)[0],)
+
+    def receive(self, state: Any, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
+        self.members(state)[1][slots] = costs
+        for genes in self.gene_arrays(state):
+            genes[slots] = positions
+
     def __getstate__(self) -> dict[str, Any]:
         """A worker takes its kernels from the disk cache, which pickled ones would miss."""
         return {name: value for name, value in vars(self).items() if name != "kernels"}
@@ -121,4 +132,5 @@ class KernelRecipe(Recipe):
         return state.candidates[: self.kernels[0](state)]
 
     def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
-        self.kernels[1](state, costs)
+        state.candidates[: len(costs)] = candidates
+        self.kernels[1](state, np.asarray(costs, dtype=float))

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 LINE = 64  # Bytes in a cache line, and in the widest vector.
 

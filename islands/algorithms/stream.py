@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 GAMMA = np.uint64(0x9E3779B97F4A7C15)
 

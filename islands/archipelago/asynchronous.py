@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from islands.archipelago import travellers
-from islands.archipelago.coordinator import HALTS, Coordinator
-from islands.archipelago.ledger import HEADER, NFEV, separate
-from islands.archipelago.log import Entry, entry_of, summaries_of
-from islands.archipelago.messages import Order, Report
+from islands.archipelago import mail
+from islands.archipelago.budget import Grant
+from islands.archipelago.coordinator import Coordinator
+from islands.archipelago.messages import Order, Orders, Report, merged
 from islands.archipelago.plan import Plan
+from islands.archipelago.statistics import BEST_COST, HALT, HALTS, MAX_EVALS, NFEV, SEPARATION, separate
 from islands.settings import Settings
 
 
@@ -21,84 +21,97 @@ class Asynchronous(Coordinator):
     Islands draw on one budget, so the quick ones do more. The run's epoch is the islands' mean.
     """
 
-    KEPT = (*Coordinator.KEPT, "finished", "boxes", "working")
-
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
-        self.finished = [0] * plan.n_islands
-        self.boxes: list[dict[float, np.ndarray]] = [{} for _ in range(plan.n_islands)]
-        self.working: dict[int, np.ndarray] = {}  # The arrivals of each order that is out.
-        self._halts: dict[int, str] = {}
+        self.epochs = [0] * plan.n_islands
+        """How many each island has finished."""
+        self.waiting: list[dict[int, np.ndarray]] = [{} for _ in range(plan.n_islands)]
+        """Each island's mail, by source."""
+        self.working: dict[int, np.ndarray] = {}
+        """The arrivals of each order that is out."""
+        self.granted = stored["spent"].copy() if stored else np.zeros(plan.n_islands)
+        self._halts: dict[int, int] = {}
         super().__init__(plan, settings, stored)
         self._unsent = set(self.working)
 
-    def orders(self, run_ahead: bool = False) -> list[Order]:
-        idle = [
-            i for i in range(self.plan.n_islands) if i in self._unsent or not (i in self.working or i in self._halts)
-        ]
-        left = self._left()
-        orders = []
+    def orders(self, run_ahead: bool = False) -> list[Orders]:
+        plan, left, released = self.plan, self._left(), []
+        idle = [i for i in range(plan.n_islands) if i in self._unsent or not (i in self.working or i in self._halts)]
         for count, island in enumerate(idle):
             # Twice an epoch's worth, so that a generation is seldom cut. What is not used comes back.
-            worth = (
-                self.plan.strides[island] if self.plan.strides else (self.plan.interval or 1) * self.plan.sizes[island]
-            )
-            grant = math.ceil(min(2 * max(worth, self.plan.sizes[island]), left / (len(idle) - count)))
-            if grant or island in self._unsent:
-                left, self.shares[island] = left - grant, self.shares[island] + grant
-                arrivals = self.working.setdefault(island, self._collect(island))
-                orders.append(self._order(island, self.finished[island], arrivals))
+            worth = plan.strides[island] if plan.strides else (plan.interval or 1) * plan.sizes[island]
+            more = math.ceil(min(2 * max(worth, plan.sizes[island]), left / (len(idle) - count)))
+            if more or island in self._unsent:
+                left, self.granted[island] = left - more, self.granted[island] + more
+                if island not in self.working:
+                    self.working[island] = self._collect(island)
+                epoch, own = self.epochs[island], [island]
+                grant = Grant(self.budget.grant(epoch).until[own], self.granted[own])
+                released.append(self._orders(self.everyone[own], epoch, self.working[island], grant))
         self._unsent.clear()
-        return orders
+        return released
 
     def receive(self, reports: Iterable[Report]) -> None:
-        fresh = sorted((r for r in reports if r.epoch == self.finished[r.island]), key=lambda report: report.island)
+        fresh = [report for report in reports if report.epoch == self.epochs[report.islands[0]]]
         if not fresh:
             return
-        for report in fresh:
-            island = report.island
-            self.finished[island] += 1
+        report = merged(fresh)
+        for island, summary in zip(report.islands.tolist(), report.summaries, strict=True):
+            self.epochs[island] += 1
             del self.working[island]
-            self.latest[island], self.summaries[island], self.details[island] = report, report.summary, report.details
-            self.shares[island] = float(report.summary[NFEV])
-            if report.halt not in (None, "max_evals"):
-                self._halts[island] = str(report.halt)
+            self.summaries[island], self.granted[island] = summary, summary[NFEV]
+            self.details[island] = report.details.get(island)
+            if summary[HALT] not in (0, MAX_EVALS):
+                self._halts[island] = int(summary[HALT])
         separate(self.summaries)
-        self.log.append(entry_of(fresh, self.summaries[[report.island for report in fresh], :HEADER]))
-        for box, mail in zip(self.boxes, travellers.by_target(self._route(fresh), self.plan.n_islands), strict=True):
-            for source in set(mail[:, travellers.SOURCE].tolist()):
-                box[source] = mail[mail[:, travellers.SOURCE] == source]
+        report.summaries[:, SEPARATION] = self.summaries[report.islands, SEPARATION]
+        self.log.add(report)
+        routed = self._route(report)
+        for target, source in {*map(tuple, routed[:, [mail.TARGET, mail.SOURCE]].astype(int).tolist())}:
+            self.waiting[target][source] = routed[
+                (routed[:, mail.TARGET] == target) & (routed[:, mail.SOURCE] == source)
+            ]
 
     def settle(self) -> bool:
         if self.stop:
             return False
-        halts = set(self._halts.values())
-        if "target" in halts or (not self.working and (len(self._halts) == self.plan.n_islands or not self._left())):
-            self.stop = next(halt for halt in HALTS if halt in halts or (halt == "max_evals" and not self._left()))
-        elif sum(self.finished) >= (self.epoch + 1) * self.plan.n_islands:
+        halts = {*self._halts.values(), *([] if self._left() else [MAX_EVALS])}
+        if self.summaries[:, BEST_COST].min() <= self.target:
+            self.stop = "target"
+        elif not self.working and (len(self._halts) == self.plan.n_islands or not self._left()):
+            self.stop = HALTS[min(halts)]
+        elif sum(self.epochs) >= (self.epoch + 1) * self.plan.n_islands:
             self._close_epoch()
         else:
             return False
         return True
 
     def has_heard(self, order: Order) -> bool:
-        return order.epoch < self.finished[order.island]
-
-    def open_entries(self, peeks: Sequence[Report] = ()) -> list[Entry]:
-        unheard = [peek for peek in peeks if peek.epoch >= self.finished[peek.island]]
-        return [entry_of(unheard, summaries_of(unheard))] if unheard else []
+        return order.epoch < self.epochs[order.island]
 
     @property
     def is_cut_off(self) -> bool:
         return bool(self.working) or super().is_cut_off
 
-    def _share(self, spent: list[int]) -> None:
-        super()._share(spent)
-        self.shares = [float(count) for count in spent]
+    def open_entries(self, peeks: Sequence[Report] = ()) -> list[Report]:
+        unheard = [peek for peek in peeks if peek.epoch >= self.epochs[peek.islands[0]]]
+        return [self._entry(unheard)] if unheard else []
+
+    def store(self, peeks: Sequence[Report]) -> dict[str, Any]:
+        return super().store(peeks) | {"epochs": self.epochs, "waiting": self.waiting, "working": self.working}
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        super()._restore(stored)
+        self.epochs, self.waiting, self.working = stored["epochs"], stored["waiting"], stored["working"]
+
+    def _judge(self) -> None:
+        super()._judge()
+        if self.summaries[:, BEST_COST].min() <= self.target:
+            self.stop = "target"
 
     def _left(self) -> float:
-        return math.inf if self.max_evals is None else self.max_evals - sum(self.shares)
+        return self.budget.max_evals - self.granted.sum()
 
     def _collect(self, island: int) -> np.ndarray:
-        mail = np.concatenate([travellers.nobody(self.plan.space.dim), *self.boxes[island].values()])
-        self.boxes[island].clear()
-        return mail[np.argsort(mail[:, travellers.KIND], kind="stable")]
+        rows = np.concatenate([self.no_mail, *(rows for _, rows in sorted(self.waiting[island].items()))])
+        self.waiting[island].clear()
+        return rows[np.argsort(rows[:, mail.KIND], kind="stable")]

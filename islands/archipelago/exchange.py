@@ -6,49 +6,49 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.recipe import Recipe
-from islands.archipelago import travellers
-from islands.archipelago.travellers import COST, ELITE, ENHANCED, KIND, SLOT, SOURCE, TARGET
+from islands.archipelago import mail
+from islands.archipelago.mail import COST, ELITE, ENHANCED, KIND, SLOT, SOURCE, TARGET
 
 MOST_ELITES = 4
 NO_SLOTS = np.empty(0, dtype=np.int64)
 
 
-class Envoy:
-    """An island's side of the exchange. `guests` has a row an elite that it hosts: its slot, its cost and its home."""
+class Exchange:
+    """An island's side of the exchange. `hosted` has a row an elite that it hosts: its slot, its cost and its home."""
 
     def __init__(self, recipe: Recipe, state: Any, number: int) -> None:
         self.recipe, self.state, self.number = recipe, state, number
-        self.guests = np.empty((0, 4))
+        self.hosted = np.empty((0, 4))
 
     def place(self, arrivals: np.ndarray) -> np.ndarray:
         """A slot, or -1, for each elite or enhanced arrival. It is called at the start of every epoch."""
         if not len(arrivals):
-            self.guests = self.guests[:0]
+            self.hosted = self.hosted[:0]
             return NO_SLOTS
         if self.recipe.role == "ga":
             costs = self.recipe.members(self.state)[1]
             homes = np.minimum(arrivals[:, SLOT].astype(np.int64), len(costs) - 1)  # The island may have shrunk.
             homes[arrivals[:, COST] >= costs[homes]] = -1
             return homes
-        lodgings, slots = self.recipe.lodge(self.state, len(arrivals)), np.full(len(arrivals), -1)
-        slots[: len(lodgings)] = lodgings
-        self.guests = arrivals[: len(lodgings)].take((TARGET, COST, SOURCE, SLOT), axis=1)
-        self.guests[:, 0] = lodgings
+        places, slots = self.recipe.elite_slots(self.state, len(arrivals)), np.full(len(arrivals), -1)
+        slots[: len(places)] = places
+        self.hosted = arrivals[: len(places)].take((TARGET, COST, SOURCE, SLOT), axis=1)
+        self.hosted[:, 0] = places
         return slots
 
-    def dispatch(self) -> np.ndarray:
+    def depart(self) -> np.ndarray:
         """Who leaves at the end of the epoch. It changes nothing, and may be called again."""
         if self.recipe.role == "ga":
             positions, costs = self.recipe.members(self.state)
             elites = costs.argsort(kind="stable")[: min(MOST_ELITES, len(costs) // 2 or 1)]
-            return travellers.embark(positions, costs, elites, self.number, ELITE)
-        positions, costs = self.recipe.lodgers(self.state)
-        if not len(self.guests):
-            return travellers.nobody(positions.shape[1])
-        lodgings = self.guests[:, 0].astype(np.int64)
-        improved = costs[lodgings] < self.guests[:, 1]
-        rows = travellers.embark(positions, costs, lodgings[improved], self.number, ENHANCED)
-        rows[:, TARGET], rows[:, SLOT] = self.guests[improved, 2:].T
+            return mail.rows_for(positions, costs, elites, self.number, ELITE)
+        positions, costs = self.recipe.hosted_elites(self.state)
+        if not len(self.hosted):
+            return mail.empty(positions.shape[1])
+        places = self.hosted[:, 0].astype(np.int64)
+        improved = costs[places] < self.hosted[:, 1]
+        rows = mail.rows_for(positions, costs, places[improved], self.number, ENHANCED)
+        rows[:, TARGET], rows[:, SLOT] = self.hosted[improved, 2:].T
         return rows
 
 

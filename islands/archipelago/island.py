@@ -10,179 +10,200 @@ import numpy as np
 
 from islands.algorithms import state as states
 from islands.algorithms.recipe import KernelRecipe
-from islands.archipelago import travellers
-from islands.archipelago.accounts import Accounts
-from islands.archipelago.harbour import Harbour
-from islands.archipelago.ledger import BEST_COST, EPOCH, FULL, HELD, NFEV, NIT, compiled_loop, opening
+from islands.archipelago import mail
+from islands.archipelago.compiled_loop import FULL, compiled_loop, note_pause, scratch_for
 from islands.archipelago.messages import Order, Report
+from islands.archipelago.migrants import Migrants
 from islands.archipelago.plan import Plan
+from islands.archipelago.statistics import EPOCH, HALT, HELD, NFEV, NIT, RULE, TARGET, Statistics, first_rows, halt_of
+from islands.compiling.jit import Direct
 from islands.errors import InputError
-from islands.jit import Direct
-from islands.problem.objective import Objective
-from islands.problem.scores import Scores
+from islands.evaluation.batch import Batch
+from islands.evaluation.objective import Objective
 
 NO_ROWS = np.empty(0, dtype=np.int64)
-NO_SCORES = Scores.blank(0)
-GLANCE = 0.01  # Seconds. A compiled loop that returns sooner is given more to do next time.
+NO_ARRIVALS = mail.empty(0)
 
 
 class Island:
-    """It can be stored at any moment, even with a generation half scored: `asked` and `scores` are its journal."""
+    """It can be stored at any moment, even with a generation half scored: `batch` holds the answers so far."""
 
     def __init__(self, number: int, plan: Plan, stored: dict[str, Any] | None = None) -> None:
         self.number, self.plan, self.recipe = number, plan, plan.recipes[number]
         habitat = plan.habitat(number)
         self.state, self.x0 = self.recipe.start(habitat), habitat.x0
-        self.accounts, self.harbour = Accounts(opening(number, habitat.dim)), Harbour(number, plan, self.state)
+        self.statistics = Statistics(first_rows([number], habitat.dim)[0])
+        self.migrants = Migrants(number, plan, self.state)
         self.orders: deque[Order] = deque()
-        self.asked: np.ndarray | None = None
-        self.scores = NO_SCORES
+        self.batch: Batch | None = None
+        self.asked = 0
+        """How many of the batch's rows the recipe asked for. Starting points may add more."""
         self.finished = False
-        self.arrived = np.empty((0, travellers.HEADER))
+        self.arrived = NO_ARRIVALS
+        self.loop = None
+        if isinstance(self.recipe, KernelRecipe) and self.recipe.steps_are_kernels:
+            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
+            self.loop = Direct(compiled_loop(*self.recipe.kernels))
+            self._scratch = scratch_for(len(self.state.candidates))
         if stored:
             self._restore(stored)
-        self.ledger = self.accounts.ledger
-        self._count = self.ledger.item  # Python's floats are quicker to compare than NumPy's.
-        self._loop = None
-        if isinstance(self.recipe, KernelRecipe):
-            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
-            self._loop = Direct(compiled_loop(*self.recipe.kernels))
-            self._scratch = np.zeros((3, len(self.state.candidates)))
 
     def advance(self, objective: Objective | None = None, deadline: float = math.inf) -> Report | None:
         """Work on the first order, and report if it is done. With no objective, stop where values are `wanted`."""
-        order, count = self.orders[0], self._count
+        order, count = self.orders[0], self.statistics.row.item  # Python's floats are quicker than NumPy's.
         halt = self._halt(order)
         if order.epoch > count(EPOCH) and not halt:
-            self.accounts.open(order.epoch)
-            self.arrived = self.harbour.arrive(order.arrivals, self.ledger, order.epoch, is_open=self.asked is None)
+            self._open(order)
         while True:
-            if (asked := self.asked) is None:
+            if (batch := self.batch) is None:
                 if halt or count(NIT) >= order.until_generation or count(NFEV) >= order.until_evals:
                     break
                 if objective and monotonic() > deadline:
                     return None
-                if self._loop and objective and objective.compiled and not self._needs_python():
-                    self._run_compiled(self._loop.call, order, objective)
+                if self.loop and objective and objective.compiled and not self.needs_python:
+                    self._run_compiled(self.loop.call, order, objective)
                 else:
                     self._ask()
             else:
                 if objective and monotonic() <= deadline:
-                    self._score(asked, objective, deadline)
-                if np.count_nonzero(self.scores.known) == len(asked) <= order.max_evals - count(NFEV):
-                    self._tell(asked)
+                    self._score(batch, objective, deadline)
+                if np.count_nonzero(batch.scored) == len(batch.scored):
+                    self._tell(batch)
                 elif len(self.wanted()):
                     return None
                 else:  # The budget ends within this generation.
                     halt = self._halt(order)
                     break
-            if self.asked is None:
+            if self.batch is None:
                 halt = self._halt(order)
         self.orders.popleft()
         return self.report(order.epoch, halt)
 
+    @property
+    def needs_python(self) -> bool:
+        return self.plan.keep_evaluations or (len(self.x0) > 0 and not self.statistics.row[NIT])
+
     def wanted(self) -> np.ndarray:
-        """The rows of `asked` that still need a value, as far as the budget goes."""
-        if self.asked is None or not self.orders:
+        """The rows of `batch` that still need a value, as far as the budget goes."""
+        if self.batch is None or not self.orders:
             return NO_ROWS
-        room = min(len(self.asked), self.orders[0].max_evals - self._count(NFEV))
-        return (~self.scores.known[: int(room)]).nonzero()[0]
+        room = min(len(self.batch), max(self.orders[0].max_evals - self.progress()[0], 0))
+        return (~self.batch.scored).nonzero()[0][: int(room)]
 
-    def report(self, epoch: int | None = None, halt: str | None = None) -> Report:
-        """How things stand, a half-scored generation included. It changes nothing."""
-        accounts, current = self.accounts, int(self._count(EPOCH))
-        if self.asked is not None and len(rows := self.scores.known.nonzero()[0]):
-            accounts = accounts.draft()
-            accounts.enter(self.asked[rows], self.scores.take(rows), self.plan)
-        epoch, arrived = current if epoch is None else epoch, self.arrived
-        if epoch != current:  # It halted in an earlier epoch, and reported that one's rows then.
-            accounts, arrived = accounts.draft(), arrived[:0]
-            accounts.open(epoch)
-        summary, emigrants, exchanged = self.harbour.depart(accounts.ledger, epoch)
-        return Report(
-            self.number,
-            epoch,
-            halt,
-            summary,
-            emigrants,
-            exchanged,
-            arrived,
-            accounts.logged().copy(),
-            accounts.details,
-            accounts.failures,
-            accounts.evaluations,
-        )
-
-    def pulse(self) -> tuple[float, float]:
+    def progress(self) -> tuple[float, float]:
         """The evaluations so far, and the best cost of the finished generations."""
-        return self._count(NFEV) + np.count_nonzero(self.scores.known), self._count(HELD)
+        row, batch = self.statistics.row, self.batch
+        uncounted = 0 if batch is None else np.count_nonzero(batch.scored & ~batch.free)
+        return row.item(NFEV) + uncounted, row.item(HELD)
+
+    def report(self, epoch: int | None = None, halt: int = 0) -> Report:
+        """How things stand, a half-scored generation included. It changes nothing."""
+        statistics, arrived, number = self.statistics, self.arrived, self.number
+        if self.batch is not None:
+            self._enter_scored(statistics := statistics.copy(), self.batch)
+        if epoch is None:
+            epoch = int(statistics.row[EPOCH])
+        elif epoch != statistics.row.item(EPOCH):  # It halted in an earlier epoch, and reported that one's rows then.
+            statistics, arrived = statistics.copy(), NO_ARRIVALS
+            statistics.open(epoch)
+        summary, emigrants, exchanged = self.migrants.depart(statistics.row, epoch)
+        summary[HALT] = halt
+        evaluations = [(epoch, number, batch) for batch in statistics.evaluations]
+        details = {number: statistics.details} if statistics.details else {}
+        return Report(summary[None], emigrants, exchanged, arrived, statistics.logged().copy(), evaluations, details)
+
+    def take_unscored(self, count: int) -> None:
+        """Go on from where a compiled loop left that many candidates."""
+        self._await(self.state.candidates[:count], count)
 
     def store(self) -> dict[str, Any]:
         """All that changes, as plain data. It shares arrays with the island, so pack it or drop the island."""
-        return vars(self.accounts) | {
-            "improvements": self.accounts.logged(),
-            "state": states.store(self.state),
-            "guests": self.harbour.envoy.guests if self.harbour.envoy else None,
-            "scores": vars(self.scores),
+        statistics, exchange = self.statistics, self.migrants.exchange
+        return {
+            "statistics": statistics.row,
+            "improvements": statistics.logged(),
+            "details": statistics.details,
+            "evaluations": [vars(batch) for batch in statistics.evaluations],
+            "arrived": self.arrived,
+            "batch": None if self.batch is None else vars(self.batch),
             "asked": self.asked,
             "finished": self.finished,
-            "arrived": self.arrived,
+            "exchange": exchange and exchange.hosted,
+            "members": self.recipe.members(self.state),
+            "state": states.store(self.state),
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        states.restore(self.state, stored["state"])
-        if self.harbour.envoy:
-            self.harbour.envoy.guests = stored["guests"]
-        self.accounts = Accounts(*(stored[field.name] for field in dataclasses.fields(Accounts)))
-        self.scores = Scores(**stored["scores"])
+        evaluations = [Batch(**batch) for batch in stored["evaluations"]]
+        self.statistics = Statistics(stored["statistics"], stored["improvements"], stored["details"], evaluations)
+        self.batch = stored["batch"] and Batch(**stored["batch"])
         self.asked, self.finished, self.arrived = stored["asked"], stored["finished"], stored["arrived"]
+        if isinstance(self.recipe, KernelRecipe) and not states.fits(self.state, stored["state"]):
+            return self._start_from(*stored["members"])
+        states.restore(self.state, stored["state"])
+        if self.migrants.exchange:
+            self.migrants.exchange.hosted = stored["exchange"]
 
-    def _halt(self, order: Order) -> str | None:
-        count = self._count
-        if count(BEST_COST) <= order.target:
-            return "target"
-        if self.finished:
-            return "rule"
-        if count(NIT) >= order.max_generations:
-            return "max_generations"
-        spent = count(NFEV) if self.asked is None else self.pulse()[0]
-        return "max_evals" if spent >= order.max_evals else None
+    def _start_from(self, positions: np.ndarray, costs: np.ndarray) -> None:
+        """Another release's recipe had another state. Its members become this one's first generation, at no cost."""
+        if self.batch is not None:
+            self._enter_scored(self.statistics, self.batch)
+        self.batch, known = None, costs.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
+        if len(known):
+            self.state = self.recipe.start(dataclasses.replace(self.plan.habitat(self.number), x0=positions[known]))
+            self.migrants = Migrants(self.number, self.plan, self.state)
+            rows = np.resize(known, len(self.recipe.ask(self.state)))
+            self.recipe.tell(self.state, positions[rows], costs[rows])
 
-    def _needs_python(self) -> bool:
-        return self.plan.keep_evaluations or (len(self.x0) > 0 and not self._count(NIT))
+    def _open(self, order: Order) -> None:
+        if (batch := self.batch) is not None and self._enter_scored(self.statistics, batch):
+            self.statistics.row[NIT] -= 1  # The last epoch's report had these rows, but the generation goes on.
+            batch.free |= batch.scored
+        self.statistics.open(order.epoch)
+        self.arrived = self.migrants.arrive(order.arrivals, self.statistics.row, order.epoch, is_open=batch is None)
+
+    def _enter_scored(self, statistics: Statistics, batch: Batch) -> bool:
+        if len(rows := batch.scored.nonzero()[0]):
+            statistics.enter(batch.take(rows), self.plan.sign, self.plan.keep_evaluations)
+        return len(rows) > 0
+
+    def _halt(self, order: Order) -> int:
+        row = self.statistics.row
+        uncounted = 0 if self.batch is None else self.progress()[0] - row[NFEV]
+        halt = halt_of(row, order.max_generations, order.max_evals - uncounted, order.target)
+        return RULE if self.finished and halt != TARGET else halt
 
     def _run_compiled(self, loop: Any, order: Order, objective: Any) -> None:
-        (address, data), began, stop = objective.compiled, monotonic(), self._count(NFEV) + objective.stride
+        statistics, began = self.statistics, monotonic()
+        pause = statistics.row.item(NFEV) + objective.stride
         left = loop(
             self.state,
-            self.ledger,
-            self.accounts.improvements,
+            statistics.row,
+            statistics.improvements,
             self._scratch,
-            address,
-            data,
+            *objective.compiled,
             self.plan.sign,
             min(order.until_generation, order.max_generations),
-            min(order.until_evals, order.max_evals, stop),
+            min(order.until_evals, order.max_evals, pause),
             order.max_evals,
             order.target,
         )
         if left >= 0:
-            self._await(self.state.candidates[:left])
+            self.take_unscored(left)
         elif left == FULL:
-            self.accounts.make_room(len(self.state.candidates))
-        elif self._count(NFEV) >= stop and monotonic() - began < GLANCE:
-            objective.stride *= 4
+            statistics.make_room(len(self.state.candidates))
+        elif statistics.row.item(NFEV) >= pause:
+            note_pause(objective, began)
 
     def _ask(self) -> None:
-        if self._loop:
+        if self.loop:
             candidates = self.state.candidates[: self._ask_kernel.call(self.state)]
         else:
             candidates = self._checked(self.recipe.ask(self.state))
-        if len(self.x0) and not self._count(NIT):
-            if len(self.x0) > len(candidates):
-                raise InputError(f"x0 gives island {self.number} {len(self.x0)} points, but it has {len(candidates)}")
-            candidates[: len(self.x0)] = self.x0
-        self._await(candidates)
+        asked = len(candidates)
+        if asked and len(self.x0) and not self.statistics.row[NIT]:
+            candidates = np.concatenate([self.x0, candidates[len(self.x0) :]])
+        self._await(candidates, asked)
 
     def _checked(self, asked: Any) -> np.ndarray:
         candidates, space, name = np.array(asked, dtype=float, order="C"), self.plan.space, type(self.recipe).__name__
@@ -192,27 +213,32 @@ class Island:
             raise InputError(f"{name}.ask returned NaN")
         return candidates.reshape(-1, space.dim).clip(space.low, space.high)
 
-    def _await(self, candidates: np.ndarray) -> None:
-        self.finished = not len(candidates)
-        self.asked, self.scores = None if self.finished else candidates, Scores.blank(len(candidates))
+    def _await(self, candidates: np.ndarray, asked: int) -> None:
+        self.finished, self.asked = not asked, asked
+        self.batch = Batch.of(candidates) if asked else None
 
-    def _score(self, asked: np.ndarray, objective: Objective, deadline: float) -> None:
+    def _score(self, batch: Batch, objective: Objective, deadline: float) -> None:
         """Score the rows that are wanted, until the deadline."""
-        if self._count(NFEV) + len(asked) <= self.orders[0].max_evals and not np.count_nonzero(self.scores.known):
-            objective.score(asked, self.scores, self.number, deadline)
+        affordable = self.statistics.row.item(NFEV) + len(batch.scored) <= self.orders[0].max_evals
+        if affordable and not np.count_nonzero(batch.scored):
+            objective.score(batch, self.number, deadline)
         elif len(rows := self.wanted()):
-            scores = Scores.blank(len(rows))
+            part = batch.take(rows)
             try:
-                objective.score(asked[rows], scores, self.number, deadline)
+                objective.score(part, self.number, deadline)
             finally:
-                self.scores.merge(rows, scores)
+                batch.put(rows, part)
 
-    def _tell(self, asked: np.ndarray) -> None:
-        costs = self.accounts.enter(asked, self.scores, self.plan)
-        if np.count_nonzero(self.scores.violations):
-            self.recipe.weigh(self.state, self.plan.sign * self.scores.values, self.scores.violations)
-        self.asked, self.scores = None, NO_SCORES
-        if self._loop:
+    def _tell(self, batch: Batch) -> None:
+        costs = self.statistics.enter(batch, self.plan.sign, self.plan.keep_evaluations)
+        self.batch = None
+        if len(costs) > self.asked:  # Of more starting points than it has room for, the recipe gets the best.
+            rows = costs.argsort(kind="stable")[: self.asked]
+            batch, costs = batch.take(rows), costs[rows]
+        if np.count_nonzero(batch.violations):
+            self.recipe.weigh(self.state, self.plan.sign * batch.values, batch.violations)
+        if self.loop:
+            self.state.candidates[: len(costs)] = batch.genes
             self._tell_kernel.call(self.state, costs)
         else:
-            self.recipe.tell(self.state, asked, costs)
+            self.recipe.tell(self.state, batch.genes, costs)

@@ -1,35 +1,40 @@
-"""The rows that islands' reports add to a run's tables."""
+"""The reports of closed epochs, from which the run's tables are made. Their size is bounded."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from islands.archipelago import ledger
+from islands.archipelago import mail
 from islands.archipelago.messages import Report
+from islands.archipelago.statistics import HEADER
+
+MOST_ROWS = 500_000  # Of history and migrations together: about 40 MB.
+EPOCH_ROWS = 12  # An entry's own arrays take as much memory as this many rows.
+SPACING = 0.005  # Past that, an epoch is logged only if it is this much later than the last that was.
 
 
-class Entry(NamedTuple):
-    """The rows of one epoch, or of as many islands as have reported on it."""
+class Log:
+    """Improvements and evaluations are always kept."""
 
-    history: np.ndarray
-    migrations: np.ndarray
-    improvements: np.ndarray
-    failures: list[tuple[int, int, np.ndarray, str]]
-    evaluations: list[tuple[int, int, np.ndarray]]
+    def __init__(self, rows: int = 0, next_epoch: float = 0) -> None:
+        self.entries: list[Report] = []
+        self.rows, self.next_epoch = rows, next_epoch
+
+    def add(self, report: Report) -> None:
+        entry = entry_of(report)
+        if report.epoch >= self.next_epoch:
+            self.rows += EPOCH_ROWS + len(entry.summaries) + len(entry.arrived)
+            self.next_epoch = report.epoch * (1 + SPACING) if self.rows > MOST_ROWS else 0
+            self.entries.append(entry)
+        elif len(entry.improvements) or entry.evaluations:
+            self.entries.append(entry._replace(summaries=entry.summaries[:0].copy(), arrived=entry.arrived[:0].copy()))
+
+    def store(self) -> dict[str, float]:
+        return {"rows": self.rows, "next_epoch": self.next_epoch}
 
 
-def summaries_of(reports: Sequence[Report]) -> np.ndarray:
-    summaries = np.array([report.summary for report in reports])
-    ledger.separate(summaries)
-    return summaries
+def entry_of(report: Report) -> Report:
+    """The report, less all that no table shows."""
+    summaries, _, _, arrived, improvements, evaluations, _ = report
+    return Report(summaries[:, :HEADER].copy(), _NOBODY, _NOBODY, arrived, improvements, evaluations, _NO_DETAILS)
 
 
-def entry_of(reports: Sequence[Report], summaries: np.ndarray) -> Entry:
-    return Entry(
-        summaries[:, : ledger.HEADER].copy(),
-        np.concatenate([report.arrived for report in reports]),
-        np.concatenate([report.improvements for report in reports]),
-        [(report.epoch, report.island, *failure) for report in reports for failure in report.failures],
-        [(report.epoch, report.island, rows) for report in reports for rows in report.evaluations],
-    )
+_NOBODY, _NO_DETAILS = mail.empty(0), dict[int, Any]()

@@ -1,12 +1,16 @@
-"""What the coordinator and an island say to each other: an order before each epoch, and a report after it."""
+"""What the coordinator and the islands say to each other: orders before each epoch, and reports after it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.archipelago import mail, statistics
+from islands.evaluation.batch import Batch
+
 
 class Order(NamedTuple):
-    """Counts run from the start of the run, so an order that is given twice is carried out once."""
+    """One island's epoch. Counts run from the start of the run, so an order that is given twice is carried out once."""
 
     island: int
     epoch: int
@@ -18,15 +22,86 @@ class Order(NamedTuple):
     target: float
 
 
-class Report(NamedTuple):
-    island: int
+class Orders(NamedTuple):
+    """An `Order` for each of `islands`, in columns. `islands` and `arrivals` are sorted by island."""
+
+    islands: np.ndarray
     epoch: int
-    halt: str | None  # The limit that halted it, or "rule" for its recipe's own stop.
-    summary: np.ndarray
+    arrivals: np.ndarray
+    until_generation: float
+    until_evals: np.ndarray
+    max_generations: float
+    max_evals: np.ndarray
+    target: float
+
+    def each(self) -> list[Order]:
+        targets = self.arrivals[:, mail.TARGET]
+        firsts, ends = targets.searchsorted(self.islands).tolist(), targets.searchsorted(self.islands, "right").tolist()
+        _, epoch, arrivals, until_generation, until_evals, max_generations, max_evals, target = self
+        rows = zip(self.islands.tolist(), firsts, ends, until_evals.tolist(), max_evals.tolist(), strict=True)
+        return [
+            Order(island, epoch, arrivals[first:end], until_generation, until, max_generations, most, target)
+            for island, first, end, until, most in rows
+        ]
+
+    def only(self, chosen: np.ndarray) -> "Orders":
+        """Those for the islands that the mask `chosen`, over all islands, marks."""
+        rows, arrivals = chosen[self.islands], _chosen(self.arrivals, mail.TARGET, chosen)
+        until_evals, max_evals = self.until_evals[rows], self.max_evals[rows]
+        return self._replace(
+            islands=self.islands[rows], arrivals=arrivals, until_evals=until_evals, max_evals=max_evals
+        )
+
+
+class Report(NamedTuple):
+    """What some islands did in an epoch. Each block is sorted by island. The run's log is a list of these too."""
+
+    summaries: np.ndarray
     emigrants: np.ndarray
-    exchanged: np.ndarray | None
+    exchanged: np.ndarray
     arrived: np.ndarray  # The arrivals' headers, marked as accepted or not.
     improvements: np.ndarray
-    details: Any  # The constraint values and info of the island's best.
-    failures: list[tuple[np.ndarray, str]]
-    evaluations: list[np.ndarray]  # Rows of value, violation and genes, if they are kept.
+    evaluations: list[tuple[int, int, Batch]]  # With their epoch and island.
+    details: dict[int, Any]  # The constraint values and info of each island's best.
+
+    @property
+    def epoch(self) -> int:
+        return int(self.summaries.item(0, statistics.EPOCH))
+
+    @property
+    def islands(self) -> np.ndarray:
+        return self.summaries[:, statistics.ISLAND].astype(np.int64)
+
+    def only(self, chosen: np.ndarray) -> "Report":
+        """The part from the islands that the mask `chosen`, over all islands, marks."""
+        blocks: Any = [_chosen(block, column, chosen) for block, column in zip(self[:5], OWNERS, strict=True)]
+        evaluations = [entry for entry in self.evaluations if chosen[entry[1]]]
+        return Report._make([*blocks, evaluations, {i: details for i, details in self.details.items() if chosen[i]}])
+
+    def store(self) -> dict[str, Any]:
+        return self._asdict() | {"evaluations": [(*owner, vars(batch)) for *owner, batch in self.evaluations]}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Report":
+        evaluations = [(epoch, island, Batch(**batch)) for epoch, island, batch in stored["evaluations"]]
+        return cls(**stored)._replace(evaluations=evaluations)
+
+
+OWNERS = (statistics.ISLAND, mail.SOURCE, mail.SOURCE, mail.TARGET, 1)  # The column that names each block's island.
+
+
+def merged(reports: Sequence[Report]) -> Report:
+    """One report from several, the same in whatever order they came."""
+    if len(reports) == 1:
+        return reports[0]
+    *parts, logged, details = zip(*reports, strict=True)
+    blocks: list[Any] = [np.concatenate(part) for part in parts]
+    evaluations = [entry for entries in logged for entry in entries]
+    if (islands := blocks[0][:, statistics.ISLAND].tolist()) != sorted(islands):
+        blocks = [rows[rows[:, column].argsort(kind="stable")] for rows, column in zip(blocks, OWNERS, strict=True)]
+        evaluations.sort(key=lambda entry: entry[1])
+    return Report._make([*blocks, evaluations, {island: each for part in details for island, each in part.items()}])
+
+
+def _chosen(rows: np.ndarray, column: int, chosen: np.ndarray) -> np.ndarray:
+    return rows[chosen[rows[:, column].astype(np.int64)]]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.operators.ranking import rank
+from islands.compiling.jit import kernel
 from islands.errors import check_count, check_name, check_switch
-from islands.jit import kernel
+from islands.evaluation.ranking import rank
 
 SELECTIONS = ("best", "random", "tournament")
 REPLACEMENTS = ("better", "worst", "random")

@@ -1,19 +1,22 @@
 """The plan of a search: all that is fixed before it starts. It never depends on the machine."""
 
 import contextlib
+import dataclasses
+import functools
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
 import topologies
-from islands import parts
 from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.presets import PRESETS, Layout, Request
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
+from islands.config import parts
 from islands.errors import InputError, check_name
-from islands.problem.space import Space
 from islands.settings import Settings
+from islands.space.space import Space
 
 EVALS_A_VARIABLE = 10_000
 DEFAULT_ISLANDS = 4
@@ -48,11 +51,21 @@ class Plan:
 
     def habitat(self, island: int) -> Habitat:
         space, size = self.space, self.sizes[island]
-        x0 = space.x0[island :: self.n_islands]
+        x0 = space.x0[self._starts_by_island[island]]
         seed = derive(self.seed, "island", island)
         return Habitat(
             space.low, space.high, space.discrete, size, self.sizes_are_fixed, self.budgets[island], seed, x0, self.sign
         )
+
+    @functools.cached_property
+    def _starts_by_island(self) -> list[list[int]]:
+        """The starting points are dealt in turn, to the islands that have budget left for them."""
+        dealt: list[list[int]] = [[] for _ in self.budgets]
+        rounds = range(len(self.space.x0))
+        turns = (i for done in rounds for i, budget in enumerate(self.budgets) if budget is None or done < budget)
+        for point, island in enumerate(itertools.islice(turns, len(rounds))):
+            dealt[island].append(point)
+        return dealt
 
     def schedule(self) -> dict[str, Any]:
         """What was derived from the first budget, and must stay as it is when the run is resumed."""
@@ -72,8 +85,13 @@ def split(total: int, weights: list[float]) -> list[int]:
     return [share + extra + (island < rest) for island, share in enumerate(shares)]
 
 
-def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatched: bool = False) -> Plan:
-    """`unwatched` says that the objective is compiled and nothing is judged between epochs."""
+def make_plan(
+    settings: Settings, space: Space, sign: float, seed: int, unwatched: bool = False, stored: Any = None
+) -> Plan:
+    """`unwatched` says that the objective is compiled and nothing is judged between epochs.
+
+    `stored` is the plan in a run's folder. It holds, whatever the presets would now choose.
+    """
     migration = migration_from(settings.migration)
     topology = topology_from(settings.topology)
     max_evals = max_evals_of(settings, space)
@@ -81,7 +99,12 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
     if n_islands and n_islands > MOST_ISLANDS:
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
     request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations)
-    layout, topology = _layout_on(topology, settings, request, derive(seed, "topology"))
+    if stored and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS:
+        recipes = [recipe_from(table) for table in stored["recipes"]]
+        layout = Layout(recipes, stored["sizes"], stored["weights"], epoch_evals=1, exchange=stored["exchange"])
+        topology = _resolved(topology, len(recipes), derive(seed, "topology"))
+    else:
+        layout, topology = _layout_on(topology, settings, request, derive(seed, "topology"))
     if migration.size > (largest := max(layout.sizes)) and (settings.population or not layout.epoch_evals):
         raise InputError(f"migration size is {migration.size}, but an island has only {largest} members")
     _check(layout, space, topology, migration)
@@ -111,6 +134,8 @@ def make_plan(settings: Settings, space: Space, sign: float, seed: int, unwatche
         migration=migration,
         keep_evaluations=settings.keep_evaluations,
     )
+    if stored:
+        plan = dataclasses.replace(plan, **{name: stored[name] for name in plan.schedule()})
     for island in {(id(plan.recipes[i]), plan.sizes[i]): i for i in range(plan.n_islands)}.values():
         plan.recipes[island].check(plan.habitat(island))
     return plan
@@ -191,9 +216,6 @@ def _exchange(wanted: bool | None, layout: Layout) -> bool:
 
 def _check(layout: Layout, space: Space, topology: Any, migration: Migration) -> None:
     pairs = list(zip(layout.recipes, layout.sizes, strict=True))
-    for recipe, size in pairs:
-        if size < recipe.smallest:
-            raise InputError(f"{type(recipe).__name__} needs a population of at least {recipe.smallest}, not {size}")
     in_flight = 3 * 8 * len(getattr(topology, "edges", ())) * migration.size * (space.dim + 8)
     needed = in_flight + sum(recipe.memory(size, space.dim) for recipe, size in pairs)
     if needed > 2**30:

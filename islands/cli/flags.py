@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from islands import specification
-from islands.literals import data, number
+from islands.config import toml_files
+from islands.config.literals import data, number
 from islands.settings import FIELDS
 
 
@@ -29,9 +29,9 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
             given[name] = value[0]
     if given.get("topology", "").lstrip().startswith(("[", "{")):
         given["topology"] = data(given["topology"])
-    if re.match(r"\s*\w+\s*=", given.get("migration", "")) and not specification.is_reference(given["migration"]):
+    if re.match(r"\s*\w+\s*=", given.get("migration", "")) and not toml_files.is_reference(given["migration"]):
         given["migration"] = f"Migration({given['migration']})"
-    return specification.anchored(given, Path.cwd())
+    return toml_files.anchored(given, Path.cwd())
 
 
 def flag_of(name: str) -> str:

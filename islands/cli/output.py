@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 import islands
 from islands.errors import InputError, RunError
-from islands.text import printable
+from islands.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 MOST_SHOWN = 100

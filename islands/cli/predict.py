@@ -10,7 +10,7 @@ from typing import Any
 
 from islands.cli import output, tables
 from islands.errors import InputError
-from islands.text import cell
+from islands.report.text import cell
 
 PIECE = 50_000  # Rows that are turned into text at once.
 
@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from islands.neural import validation
+    from islands.neural.matching import load_for
     from islands.neural.network import load
-    from islands.neural.tables.matching import load_for
-    from islands.neural.tables.reading import Reading
     from islands.record.files import atomic
+    from islands.tables.reading import Reading
 
     network, given = load(options.model), tables.reading_from(options)
     if options.probabilities and network.classes is None:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import islands
-from islands import specification
 from islands.cli import flags, output
+from islands.config import toml_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,5 +16,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    fun = specification.references_from(options.objective, Path.cwd())
+    fun = toml_files.references_from(options.objective, Path.cwd())
     return output.finish(options, lambda: islands.resume(options.folder, fun, **flags.settings_from(options)))

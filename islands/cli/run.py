@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import islands
-from islands import notation, parts, specification
 from islands.cli import flags, output
+from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_path, check_switch
 
 PROBLEM = ("objective", "program", "files", "keep_failed", "bounds", "dim", "shift", "rotate", "maximize")
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     flagged = {name: value for name, value in vars(options).items() if name in PROBLEM}
     if "bounds" in flagged:
-        flagged["bounds"] = notation.from_flags(flagged["bounds"])
+        flagged["bounds"] = spaces.from_flags(flagged["bounds"])
     given: dict[str, Any] = {"workers": -1} | _stated(options.what)
     given |= _located(flagged, Path.cwd()) | flags.settings_from(options)
     search = islands.maximize if check_switch("maximize", given.get("maximize", False)) else islands.minimize
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
 def _stated(what: str | None) -> dict[str, Any]:
     """What the first argument says, by itself."""
     if what and what.lower().endswith(".toml"):
-        return _located(specification.read(what, PROBLEM), Path(what).parent)
+        return _located(toml_files.read(what, PROBLEM), Path(what).parent)
     return _located({"objective": what} if what else {}, Path.cwd())
 
 
@@ -64,12 +64,12 @@ def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise InputError(f'objective must be text, such as "rastrigin" or "model.py:loss", not {given["objective"]!r}')
     for key in ("objective", "bounds"):
         if isinstance(given.get(key), str):
-            found[key] = specification.references_from(given[key], folder)
+            found[key] = toml_files.references_from(given[key], folder)
     if "files" in given:
         listed = given["files"] if isinstance(given["files"], list) else [given["files"]]
-        found["files"] = [specification.located(str(file), folder) for file in listed]
+        found["files"] = [toml_files.located(str(file), folder) for file in listed]
     if "keep_failed" in given:
-        found["keep_failed"] = specification.located(check_path("keep_failed", given["keep_failed"]), folder)
+        found["keep_failed"] = toml_files.located(check_path("keep_failed", given["keep_failed"]), folder)
     if "program" in given:
         found["program"] = given["program"], folder
     return found
@@ -77,6 +77,8 @@ def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _own(given: dict[str, Any]) -> tuple[Any, Any]:
     """The user's objective and its bounds. A function stays a name, so that the run's folder can be resumed."""
+    from islands.evaluation.compiled import BuiltIn
+
     for key in given.keys() & {"shift", "rotate"}:
         raise InputError(f"{key} is only for built-in problems")
     if "program" in given:
@@ -85,9 +87,9 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
             fun = islands.Program(command, given.get("files", ()), given.get("keep_failed"))
     else:
         fun = given["objective"]
-    if "bounds" not in given and not (isinstance(fun, str) and hasattr(parts.load(fun), "compiled_objective")):
+    if "bounds" not in given and not (isinstance(fun, str) and isinstance(parts.load(fun), BuiltIn)):
         raise InputError("your own objective needs bounds, such as --bounds=-5:5 --dim 8")
-    return fun, notation.expanded(given.get("bounds"), given.get("dim"))
+    return fun, spaces.expanded(given.get("bounds"), given.get("dim"))
 
 
 def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
@@ -97,7 +99,7 @@ def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
     if Path(name).suffix or Path(name).name != name:
         raise InputError(f"{name} is no built-in problem, file.py:name or .toml file")
     if dim is None:
-        listed = notation.expanded(given.get("bounds"))
+        listed = spaces.expanded(given.get("bounds"))
         dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else DEFAULT_DIM
-    problem = islands.problems.get(name, notation.checked_dim(dim), given.get("shift"), given.get("rotate"))
-    return problem, notation.expanded(given.get("bounds"), dim)
+    problem = islands.problems.get(name, spaces.checked_dim(dim), given.get("shift"), given.get("rotate"))
+    return problem, spaces.expanded(given.get("bounds"), dim)

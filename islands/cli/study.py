@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.cli import flags, output
-from islands.errors import check_count
+from islands.errors import check_count, check_seed
 from islands.record.result import plain
 from islands.run.signals import Terminated
 from islands.study import Study, terminal
@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
     first = settings.pop("seed", None)
     study = Study.read(options.file, settings=settings, **({} if options.seeds is None else {"seeds": options.seeds}))
     if first is not None:
-        study.seeds = list(range(start := check_count("seed", first, 0), start + len(study.seeds)))
+        study.seeds = list(range(start := check_seed("seed", first), start + len(study.seeds)))
     if options.dry_run:
         return _estimate(options, study, running)
 

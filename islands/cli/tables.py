@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.errors import InputError
-from islands.text import printable
+from islands.report.text import printable
 
 READING = ("header", "separator", "decimal", "encoding", "sheet", "data_folder")
 

@@ -5,8 +5,8 @@ import math
 from typing import Any
 
 import topologies
-from islands import parts
 from islands.cli import flags, output
+from islands.config import parts
 from islands.errors import check_count, check_seed
 from topologies.measures import check_measurable
 

@@ -39,9 +39,9 @@ def run(options: argparse.Namespace) -> int:
     if options.data.lower().endswith(".toml"):
         return _experiment(options, given)
 
-    from islands.display import announcing_compiles
     from islands.neural.network import FILE
     from islands.neural.training import train
+    from islands.report.display import announcing_compiles
 
     file = _model_file(options.data, given)
     quiet = given.get("progress") is False

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-import numpy as np
-
 from islands.archipelago.island import Island
-from islands.archipelago.messages import Order, Report
-from islands.problem.scores import Scores
+from islands.archipelago.messages import Orders, Report
+from islands.evaluation.batch import Batch
 
 
 class Host(Protocol):
     runs_ahead: bool
     """Whether it gains from having the next epochs' orders early."""
 
-    def send(self, orders: Sequence[Order]) -> None: ...
+    def send(self, orders: Sequence[Orders]) -> None: ...
 
     def work(self, deadline: float) -> list[Report]:
         """Work until there are reports, or until about `deadline` on the monotonic clock."""
@@ -22,10 +20,10 @@ class Host(Protocol):
     def gather(self, last: bool) -> tuple[list[Report], list[Island]]:
         """The reports not yet handed over, and every island as it stood after them. No work follows the `last`."""
 
-    def pulses(self) -> list[tuple[float, float]]:
+    def progress(self) -> list[tuple[float, float]]:
         """Each island's evaluations and best cost, as far as is known without waiting."""
 
-    def score(self, genes: np.ndarray) -> Scores:
+    def score(self, batch: Batch) -> None:
         """Evaluate candidates outside the search."""
 
     def close(self) -> None: ...

@@ -1,36 +1,46 @@
 """Islands on Ray.
 
-With a quick objective, workers house the islands and only migrants travel. With a slow one, uneven work, a timeout or
+With a quick objective, workers step the islands and only migrants travel. With a slow one, uneven work, a timeout or
 an input that kills, the islands step here and their candidates fan out: every CPU works, and no value is lost.
 An island is the same wherever it steps, so the choice follows the clock, and may change during a run.
 """
 
 import contextlib
 import dataclasses
+import enum
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
+from typing import Any
 
 import numpy as np
 
 import cluster
 from islands.archipelago.island import Island
-from islands.archipelago.messages import Order, Report
+from islands.archipelago.messages import Orders, Report
 from islands.errors import InputError
-from islands.hosts.lodgings import Lodgings, deal
+from islands.evaluation.batch import Batch
+from islands.evaluation.objective import Objective
+from islands.hosts.evaluations_on_workers import EvaluationsOnWorkers, Job
+from islands.hosts.islands_on_workers import IslandsOnWorkers, deal
+from islands.hosts.local import LocalHost
 from islands.hosts.pace import Pace
-from islands.hosts.resident import Resident
-from islands.hosts.spreader import Job, Spreader
-from islands.problem.objective import Objective
-from islands.problem.scores import Scores
+from islands.hosts.worker import Worker
 from islands.problems import Problem
 from islands.problems.bbob import let_ioh_travel
 from islands.settings import Settings
 
 SLOW = 0.03  # Seconds an evaluation. Beyond this, round trips cost next to nothing, and every value is worth keeping.
 ROUND_TRIPS = 0.004  # Seconds that fanning out adds to a generation.
-LAST_WORDS = 2.0  # Seconds that workers get, at the end, to hand their islands back.
+LAST_WAIT = 2.0  # Seconds that workers get, at the end, to hand their islands back.
+
+
+class State(enum.Enum):
+    FANNING_OUT = "islands step here, and workers evaluate"
+    DRAINING = "the last evaluations are coming in, before the islands go to the workers"
+    ON_WORKERS = "islands step on the workers"
+    RECALLING = "islands are coming back: to be dealt anew, or to stay"
 
 
 @contextlib.contextmanager
@@ -50,108 +60,123 @@ class RayHost:
     def __init__(
         self, islands: list[Island], objective: Objective, settings: Settings, say: Callable[[str], None]
     ) -> None:
-        self.islands, self.plan, self.objective, self.say = islands, islands[0].plan, objective, say
+        self.plan, self.objective, self.say = islands[0].plan, objective, say
         workers = settings.workers or (-1 if settings.address or settings.resources else 1)
         if workers < 0 and isinstance(objective.function, Problem) and not settings.address:
             workers = min(cluster.cpu_count(), self.plan.n_islands)  # It is too quick to gain from more.
         # Only the coordinator reads the graph, which may be large or hold the user's objects.
-        resident = Resident(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
+        worker = Worker(dataclasses.replace(self.plan, topology=None), objective, settings.timeout)
         let_ioh_travel()
         with _refusing():
-            self.pool = cluster.Pool(resident, workers, settings.address, settings.resources, say)
-        self.pace = Pace()
-        self.spreader = Spreader(self.pool, objective, settings.timeout, self.pace, say)
-        self.lodgings: Lodgings | None = None
+            self.pool = cluster.Pool(worker, workers, settings.address, settings.resources, say)
+        self.pace, self.state = Pace(), State.FANNING_OUT
+        self.here = LocalHost(islands)
+        self.away: IslandsOnWorkers | None = None
+        self.evaluations = EvaluationsOnWorkers(self.pool, objective, settings.timeout, self.pace, say)
         self._jobs: dict[int, Job] = {}
         self._reports: list[Report] = []
         self._busy_shares: dict[int, float] = {}
-        self._newest = self._suspected = self._home_through = -1  # Epochs.
+        self._newest = max((order.epoch for island in islands for order in island.orders), default=-1)
+        self._last_death = self._here_through = -1  # Epochs, as `_newest` is.
         self._advise()
 
-    def send(self, orders: Sequence[Order]) -> None:
-        if orders:
-            self._newest = max(self._newest, orders[-1].epoch)
-        if self.lodgings:
-            return self.lodgings.send(orders)
-        for order in orders:
-            self.islands[order.island].orders.append(order)
-        for number in {order.island for order in orders}:
-            self._step(number)
+    def send(self, orders: Sequence[Orders]) -> None:
+        self._newest = max([self._newest, *(each.epoch for each in orders)])
+        (self.away or self.here).send(orders)
 
     def work(self, deadline: float) -> list[Report]:
         while True:
+            if not self.away:
+                self._step_here()
             if self.pool.assembled:
-                self._lodge(self.lodgings) if self.lodgings else self._spread()
+                self._rearrange()
             if self._reports or monotonic() > deadline:
                 return self._hand_over()
             self._listen(deadline)
 
     def gather(self, last: bool) -> tuple[list[Report], list[Island]]:
-        if last and self.lodgings:
-            self.lodgings.leave()
-        deadline = monotonic() + (LAST_WORDS if self.lodgings else LAST_WORDS / 4)
-        while last and any(worker.calls for worker in self.pool.ready) and monotonic() < deadline:
+        if last:
+            self._recall()
+        deadline = monotonic() + (LAST_WAIT if self.away else LAST_WAIT / 4)
+        while last and self._has_calls_out and monotonic() < deadline:
             with contextlib.suppress(Exception):  # The run is over, and only keeps what has come in.
                 self._listen(deadline)
-        return self._hand_over(), self.lodgings.islands() if self.lodgings else self.islands
+        return self._hand_over(), self.away.islands() if self.away else self.here.gather(last)[1]
 
-    def pulses(self) -> list[tuple[float, float]]:
-        if self.lodgings:
-            return [self.lodgings.lodgers[number].pulse for number in range(self.plan.n_islands)]
-        return [island.pulse() for island in self.islands]
+    def progress(self) -> list[tuple[float, float]]:
+        return self.away.progress.copy() if self.away else self.here.progress()
 
-    def score(self, genes: np.ndarray) -> Scores:
-        job = self.spreader.add(0, genes, Scores.blank(len(genes)), np.arange(len(genes)))
+    def score(self, batch: Batch) -> None:
+        job = self.evaluations.add(0, batch, np.arange(len(batch)))
         while job.left:
-            self.spreader.dispatch()
+            self.evaluations.dispatch()
             self._listen(monotonic() + 0.1)
-        return job.scores
 
     def close(self) -> None:
         deadline = monotonic() + 0.05  # Calls that were sent ahead end at once, and then their workers stay warm.
         with contextlib.suppress(Exception):
-            while any(worker.calls for worker in self.pool.ready) and monotonic() < deadline:
+            while self._has_calls_out and monotonic() < deadline:
                 self.pool.wait(deadline - monotonic())
         self.pool.close()
 
-    def _spread(self) -> None:
-        if not self._suits_workers(margin=1):
-            self.spreader.dispatch()
-        elif not self.spreader.out:
-            self.spreader.clear()
-            self._jobs.clear()
-            self.lodgings = Lodgings(self.pool, self.plan, self.pace, self.islands, self._suspected)
-            self.lodgings.dispatch()
+    @property
+    def _has_calls_out(self) -> bool:
+        return any(worker.calls for worker in self.pool.ready)
 
-    def _lodge(self, lodgings: Lodgings) -> None:
-        more_workers = len(lodgings.workers) < min(len(self.pool.ready), self.plan.n_islands)
-        if more_workers or not self._suits_workers(margin=2):
-            lodgings.leave()
-        lodgings.dispatch()
-        if lodgings.vacated:
-            self.islands, self.lodgings = lodgings.islands(), None
-            for number in range(self.plan.n_islands):
-                self._step(number)
-            self._spread()
+    def _step_here(self) -> None:
+        """Take the islands as far as they go without values, and queue those that they want."""
+        while self.here.busy:
+            self._reports += self.here.work()
+        for number in sorted(self.here.waiting.keys() - self._jobs.keys()):
+            island: Any = self.here.waiting[number]
+            self._jobs[number] = self.evaluations.add(number, island.batch, island.wanted())
+
+    def _rearrange(self) -> None:
+        """Make the changes of state that are due, and hand out work."""
+        if self.away and self.state is State.ON_WORKERS:
+            more_workers = self.away.n_workers < min(len(self.pool.ready), self.plan.n_islands)
+            if more_workers or not self._suits_workers(margin=2):
+                self._recall()
+            else:
+                self.away.dispatch()
+        if self.away and self.state is State.RECALLING and not self._has_calls_out:
+            self.here, self.away = LocalHost(self.away.islands()), None
+            self._step_here()
+        if not self.away:
+            self.state = State.DRAINING if self._suits_workers(margin=1) else State.FANNING_OUT
+        if self.state is State.FANNING_OUT:
+            self.evaluations.dispatch()
+        elif self.state is State.DRAINING and not self._has_calls_out:
+            self.evaluations.clear()
+            self._jobs.clear()
+            self.away = IslandsOnWorkers(self.pool, self.pace, self.here.gather(False)[1], self._last_death)
+            self.state = State.ON_WORKERS
+            self.away.dispatch()
+
+    def _recall(self) -> None:
+        if self.away and self.state is State.ON_WORKERS:
+            self.state = State.RECALLING
+            self.away.recall()
 
     def _suits_workers(self, margin: float) -> bool:
+        """Whether the islands had better step on the workers. A `margin` above 1 favours that."""
         pace = self.pace.seconds
         if not self.pool.ready or (pace is None and not self.objective.compilable):
             return False
-        if self.spreader.timeout or self.spreader.condemned:
+        if self.evaluations.timeout or self.evaluations.found_fatal_input:
             return False
-        if not self.lodgings and self._home_through >= 0:
-            oldest = min((island.orders[0].epoch for island in self.islands if island.orders), default=-1)
-            if oldest <= self._home_through:
+        if not self.away and self._here_through >= 0:
+            oldest = min((island.orders[0].epoch for island in self.here.waiting.values()), default=-1)
+            if oldest <= self._here_through:
                 return False
         generation = (pace or 0) * sum(self.plan.sizes) / self.plan.n_islands
         return (pace or 0) < margin * SLOW and self._busy_share() >= generation / (generation + margin * ROUND_TRIPS)
 
     def _busy_share(self) -> float:
-        """How busy this many workers are when they house the islands: as measured, or else as their shares allow."""
+        """How busy this many workers are when they step the islands: as measured, or else as their shares allow."""
         workers = len(self.pool.ready)
-        if self.lodgings and (measured := self.lodgings.busy_share):
-            self._busy_shares[len(self.lodgings.workers)] = measured
+        if self.away and (measured := self.away.busy_share):
+            self._busy_shares[self.away.n_workers] = measured
         if workers not in self._busy_shares:
             loads = np.bincount(deal(self.plan.weights, workers), self.plan.weights)
             self._busy_shares[workers] = loads.sum() / (workers * loads.max())
@@ -162,39 +187,28 @@ class RayHost:
             replies = self.pool.wait(deadline - monotonic())
         for reply in replies:
             if reply.lost is not None:
-                self._suspect()
-            if self.lodgings:
-                if reply.lost is not None:
-                    self.say(f"Replacing a worker, and replaying its islands. {reply.error}")
-                try:
-                    self.lodgings.collect(reply)
-                finally:
-                    self._reports += self.lodgings.reports
-                    self.lodgings.reports.clear()
+                self._note_death()
+            if not self.away:
+                self._finish(self.evaluations.collect(reply))
+            elif reply.lost is None:
+                self.away.collect(reply, self._reports)
             else:
-                self._finish(self.spreader.collect(reply))
-        for job in self.spreader.kill_overdue():
+                self.say(f"Replacing a worker, and replaying its islands. {reply.error}")
+                self.away.living.pop(reply.worker, None)
+                self._recall()
+        for job in self.evaluations.kill_overdue():
             self._finish(job)
 
-    def _suspect(self) -> None:
+    def _note_death(self) -> None:
         """One death may be bad luck. After a second at the same spot, islands stay here until they are past it."""
-        if not self.lodgings or self.lodgings.first_unreported <= self._suspected:
-            self._home_through = max(self._home_through, self._newest)
-        self._suspected = self._newest
+        if not self.away or self.away.first_unreported <= self._last_death:
+            self._here_through = max(self._here_through, self._newest)
+        self._last_death = self._newest
 
     def _finish(self, job: Job | None) -> None:
         if job and not job.left and self._jobs.get(job.island) is job:
             del self._jobs[job.island]
-            self._step(job.island)
-
-    def _step(self, number: int) -> None:
-        """Take an island as far as it goes without values, and ask for those that it wants."""
-        island = self.islands[number]
-        while island.orders and number not in self._jobs:
-            if report := island.advance():
-                self._reports.append(report)
-            elif island.asked is not None:
-                self._jobs[number] = self.spreader.add(number, island.asked, island.scores, island.wanted())
+            self.here.wake(job.island)
 
     def _hand_over(self) -> list[Report]:
         reports, self._reports = self._reports, []

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from islands.compiling.jit import kernel
 from islands.errors import RunError, check_count, check_number
-from islands.jit import kernel
 from islands.neural.problem import TrainingProblem
 
 STEPS = 500

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from islands.compiling.jit import kernel
 from islands.errors import check_name, check_switch
-from islands.jit import kernel
 from islands.neural.models import Wiring
 
 ENCODINGS = ("connection", "node")

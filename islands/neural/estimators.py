@@ -13,9 +13,9 @@ except ImportError as error:
     raise ImportError("the estimators need scikit-learn 1.6 or later: install islands[sklearn]") from error
 
 from islands.errors import InputError
-from islands.neural.columns import Column, Examples, Origin
+from islands.neural.fitting import Trainer
 from islands.neural.models import Perceptron, model_from
-from islands.neural.trainer import Trainer
+from islands.tables.columns import Column, Examples, Origin
 
 _NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

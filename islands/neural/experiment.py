@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands import specification
 from islands.algorithms.stream import derive
+from islands.config import toml_files
 from islands.errors import InputError, check_count, check_name, check_seed
 from islands.neural import validation
-from islands.neural.columns import Examples
-from islands.neural.tables.known import KNOWN
-from islands.neural.trainer import KEYS, OPTIONS, Trainer, backprop_from
+from islands.neural.datasets import KNOWN
+from islands.neural.fitting import KEYS, OPTIONS, Trainer, backprop_from
 from islands.neural.training import FOLDS, READING_KEYS, TABLE_KEYS, take_examples
+from islands.tables.columns import Examples
 
 OWN_KEYS = ("data", "seeds", "folds", "per_class", "trainers")
 MOST_SEEDS = 100_000
@@ -60,10 +60,10 @@ def _spread(scores: list[float]) -> str:
 def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Results:
     """`flags` override the file. `workers` and `address` share out whole trials, and `seed` is the first seed."""
     folder, known = Path(path).parent, [*OWN_KEYS, *TABLE_KEYS, *READING_KEYS, *KEYS]
-    stated = specification.anchored(specification.checked(specification.load(path), known), folder)
+    stated = toml_files.anchored(toml_files.checked(toml_files.load(path), known), folder)
     if isinstance(stated.get("data_folder"), str):
-        stated["data_folder"] = specification.located(stated["data_folder"], folder)
-    given = stated | specification.checked(flags, known)
+        stated["data_folder"] = toml_files.located(stated["data_folder"], folder)
+    given = stated | toml_files.checked(flags, known)
     sets, trainers, n_seeds = given.pop("data", None), given.pop("trainers", None), given.pop("seeds", 3)
     sets = [sets] if isinstance(sets, str) else sets
     if not (sets and isinstance(sets, list) and all(isinstance(name, str) for name in sets)):
@@ -74,7 +74,7 @@ def run_experiment(path: str, say: Callable[[str], None], **flags: Any) -> Resul
         raise InputError("an experiment prints its results and keeps no folder: redirect them, with --json for all")
 
     reading = {key: given.pop(key) for key in (*TABLE_KEYS, *READING_KEYS) if key in given}
-    sources = {name: name if name.lower() in KNOWN else specification.located(name, folder) for name in sets}
+    sources = {name: name if name.lower() in KNOWN else toml_files.located(name, folder) for name in sets}
     examples = {name: take_examples(source, dict(reading))[0] for name, source in sources.items()}
     for note in itertools.chain.from_iterable(each.notes for each in examples.values()):
         say(note)
@@ -102,7 +102,7 @@ def trainer_from(
     name: str, shared: dict[str, Any], own: dict[str, Any], flags: Mapping[str, Any], folder: Path
 ) -> Trainer:
     try:
-        own = specification.anchored(specification.checked(own, [*KEYS, "without"]), folder)
+        own = toml_files.anchored(toml_files.checked(own, [*KEYS, "without"]), folder)
         without = own.pop("without", [])
         for key in (without := without if isinstance(without, list) else [without]):
             check_name("key", key, KEYS)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands import parts
+from islands.config import parts
 from islands.errors import InputError, check_count, check_number, check_switch
 
 MOST_WEIGHTS = 100_000

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from islands import parts
+from islands.config import parts
 from islands.errors import InputError
 from islands.neural import scaling
-from islands.neural.columns import Column, Origin
 from islands.neural.kernels.lanes import WIDTH, scratch
 from islands.neural.kernels.passes import blocks_of, passes
 from islands.neural.models import Model, Wiring, model_from
 from islands.neural.scaling import Numbers, Scaling, Words
 from islands.record.files import read_json, write_json
+from islands.tables.columns import Column, Origin
 
 FORMAT = 1
 FILE = "model.json"
@@ -49,8 +49,8 @@ class Network:
 
     def predict(self, data: str | os.PathLike[str], **reading: Any) -> np.ndarray:
         """A label or a number for each row of a file. `reading` takes `header`, `separator` and so on."""
-        from islands.neural.tables.matching import load_for
-        from islands.neural.tables.reading import Reading
+        from islands.neural.matching import load_for
+        from islands.tables.reading import Reading
 
         return self.labels(self.answers(load_for(self, data, parts.construct(Reading, reading)).inputs))
 

@@ -4,8 +4,8 @@ import copy
 
 import numpy as np
 
+from islands.compiling.jit import kernel
 from islands.errors import InputError
-from islands.jit import kernel
 from islands.neural.encoding import Encoding
 from islands.neural.kernels.lanes import WIDTH, scratch
 from islands.neural.kernels.passes import blocks_of, passes

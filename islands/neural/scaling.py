@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError
-from islands.neural.columns import Column
-from islands.neural.tables import cells
+from islands.tables import cells
+from islands.tables.columns import Column
 
 MOST_WORDS = 200  # Of a column. Rarer words count as unknown.
 MOST_VALUES = 250_000_000  # Rows times inputs: a gigabyte.

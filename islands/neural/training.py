@@ -14,14 +14,14 @@ import numpy as np
 from islands.algorithms.stream import derive
 from islands.errors import InputError, check_count, check_seed
 from islands.neural import scaling, validation
-from islands.neural.columns import Examples, Origin
+from islands.neural.examples import Source, load_examples
+from islands.neural.fitting import Fit, Trainer
+from islands.neural.matching import Matched, load_for
 from islands.neural.network import FILE, Network
 from islands.neural.problem import TrainingProblem
-from islands.neural.tables.examples import Source, load_examples
-from islands.neural.tables.matching import Matched, load_for
-from islands.neural.tables.reading import Reading
-from islands.neural.trainer import Fit, Trainer
 from islands.record.files import owning, read_json, write_json
+from islands.tables.columns import Examples, Origin
+from islands.tables.reading import Reading
 
 FORMAT = 1
 FOLDS = 5

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.errors import InputError, check_count
-from islands.neural.columns import Column, Examples
 from islands.neural.network import Network
 from islands.neural.scaling import Words
+from islands.tables.columns import Column, Examples
 
 
 class Split(NamedTuple):

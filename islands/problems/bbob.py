@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError, check_count
+from islands.evaluation.compiled import BuiltIn
 
 
 @dataclass(frozen=True)
-class BBOB:
+class BBOB(BuiltIn):
     """Function 1 to 24. An `ioh` problem cannot be pickled, so each process builds its own."""
 
     function: int
@@ -38,9 +39,6 @@ class BBOB:
             raise InputError(f"this BBOB function takes {self.dim} variables, not an array of shape {np.shape(x)}")
         values = _built(self)(np.asarray(x, dtype=float).tolist())  # It reads lists faster than arrays.
         return np.array(values) if np.ndim(x) == 2 else values
-
-    def compiled_objective(self) -> None:
-        """Built in, so it needs no bounds and takes batches, but kernels cannot call it."""
 
 
 def let_ioh_travel() -> None:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from islands.errors import InputError, check_count, check_name
-from islands.jit import c_function
-from islands.problem.compiled import SIGNATURE, Compiled, evaluate
+from islands.compiling.jit import c_function
+from islands.errors import InputError, check_count, check_name, check_seed
+from islands.evaluation.compiled import SIGNATURE, BuiltIn, Compiled, evaluate
 from islands.problems import applied, functions, rotation
 
 MOST_VARIABLES = 10_000_000
@@ -60,7 +60,7 @@ CATALOGUE = {
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(BuiltIn):
     """Call it with one candidate, or with one a row. `shift` and `rotate` are seeds, or None."""
 
     name: str
@@ -111,9 +111,7 @@ def get(name: str, dim: int, shift: int | None = None, rotate: int | None = None
             raise InputError(f"dim of {name} must be {listed}, not {dim}")
         if shift is not None or rotate is not None:
             raise InputError(f"{name} is a problem from physics, and takes no shift or rotate")
-    seeds = [
-        None if seed is None else check_count(what, seed, 0) for what, seed in (("shift", shift), ("rotate", rotate))
-    ]
+    seeds = [None if seed is None else check_seed(what, seed) for what, seed in (("shift", shift), ("rotate", rotate))]
     return Problem(name, dim, *seeds)
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 from islands.problems.waves import sine, sine_squared
 
 Vector = np.ndarray

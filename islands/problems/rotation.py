@@ -5,7 +5,7 @@ Up to GROUP variables turn together. More are shuffled and turned GROUP at a tim
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 GROUP = 100
 

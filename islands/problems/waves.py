@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 # Taylor's series for sin(pi t) / t, highest power first. To t = 1/2 it is good to 3e-16.
 SERIES = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in reversed(range(10)))

@@ -10,13 +10,13 @@ import numpy as np
 
 import islands
 import topologies
-from islands import parts
 from islands.archipelago.plan import Plan, migration_from
+from islands.config import parts
 from islands.problems import Problem
+from islands.record.checkpoint import FORMAT
 from islands.record.result import plain
 from islands.settings import FIELDS, LIMITS, Settings
 
-FORMAT = 1
 SEARCH = ("x0", "algorithm", "n_islands", "population", "topology", "migration", "exchange", "keep_evaluations")
 """The settings that shape the search, and cannot change when it is resumed."""
 UNRECORDED = ("args", "callback", "progress", "out", "resume", "allow_changed", "address", "seed")

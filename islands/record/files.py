@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import filelock
 
-from islands import literals
+from islands.config import literals
 from islands.errors import InputError
 
 LOCK = ".lock"

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from islands.errors import InputError, RunError
-from islands.problem.space import Space
 from islands.record import files, packing
-from islands.record.description import FORMAT
+from islands.record.checkpoint import FORMAT, decode, encode
 from islands.record.result import SUMMARY, Result
 from islands.record.tables import NAMES, Tables
+from islands.space.space import Space
 
 RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
 REWRITE_BELOW = 2**23  # Bytes. While a run goes on, a larger table is saved as parts that add to it.
@@ -75,7 +75,7 @@ class Folder:
         if not path.exists() and not (self.path / RESULT).exists():
             return None
         try:
-            checkpoint = packing.unpack(path.read_bytes())
+            checkpoint = decode(path.read_bytes())
         except (OSError, packing.Damaged) as error:
             raise InputError(f"the checkpoint {path} is damaged: {error}") from None
         if checkpoint["id"] != run["id"]:
@@ -95,7 +95,7 @@ class Folder:
                 if len(table) or name in ("history", "migrations"):
                     self._write_table(name, table, whole=result.stop is not None)
             with files.atomic(self.path / CHECKPOINT) as file:
-                file.write(packing.pack(state | {"id": result.run["id"], "rows": rows}))
+                file.writelines(encode(state | {"id": result.run["id"], "rows": rows}))
             self._saved = rows
             more = {"genes": genes.tolist(), "out": None, "tables": [name for name in NAMES if self._pieces(name)]}
             files.write_json(self.path / RESULT, result.summary() | more)

@@ -67,7 +67,7 @@ class Result:
 
     def plot(self) -> Any:
         """A Matplotlib figure of the run's convergence, diversity, spread and traffic. A notebook shows it."""
-        from islands.record.plot import overview
+        from islands.report.plot import overview
 
         return overview(self)
 

@@ -5,20 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from islands.archipelago import ledger, travellers
-from islands.archipelago.log import Entry
-from islands.problem.cost import values_of, violations_of
-from islands.problem.space import Space
-from islands.problem.variables import Choice
+from islands.archipelago import mail, statistics
+from islands.archipelago.messages import Report
+from islands.evaluation.batch import Batch
+from islands.evaluation.ranking import values_of, violations_of
+from islands.space.space import Space
+from islands.space.variables import Choice
 
 Columns = dict[str, Any]
+Logged = list[tuple[int, int, Batch]]
 
 
 class Tables:
     """Rows of closed epochs only grow, so each entry is converted once. `earlier` holds a resumed run's rows."""
 
-    def __init__(self, log: list[Entry], space: Space, sign: float, earlier: dict[str, Any] | None = None) -> None:
-        self.log, self.space, self.sign = log, space, sign
+    def __init__(self, log: list[Report], space: Space, sign: float, keep: bool = False, earlier: Any = None) -> None:
+        self.log, self.space, self.sign, self.keep = log, space, sign, keep
         self._earlier = earlier or {}
         self._closed = dict(self._earlier)
         self._converted = dict.fromkeys(NAMES, 0)
@@ -30,7 +32,7 @@ class Tables:
             self._converted[name] = len(self.log)
         return self._closed[name]
 
-    def view(self, open_entries: Sequence[Entry]) -> Callable[[str], Any]:
+    def view(self, open_entries: Sequence[Report]) -> Callable[[str], Any]:
         """A reader of the tables as they are now, whatever is logged later."""
         length = len(self.log)
 
@@ -41,62 +43,67 @@ class Tables:
 
         return read
 
-    def _join(self, table: Any, name: str, entries: Sequence[Entry]) -> Any:
+    def _join(self, table: Any, name: str, entries: Sequence[Report]) -> Any:
         import pyarrow as pa
 
         if table is not None and not entries:
             return table
-        rows = pa.table(_COLUMNS[name](self, [getattr(entry, name) for entry in entries]))
+        rows = pa.table(_COLUMNS[name](self, entries))
         if table is None:
             return rows
         joined = pa.concat_tables([table, rows])
         return joined.combine_chunks() if joined.column(0).num_chunks > 256 else joined
 
-    def _history(self, blocks: list[np.ndarray]) -> Columns:
-        rows = _stack(blocks, ledger.HEADER)
-        counts = {"epoch": ledger.EPOCH, "island": ledger.ISLAND, "generation": ledger.NIT, "nfev": ledger.NFEV}
+    def _history(self, entries: Sequence[Report]) -> Columns:
+        rows = _stack([entry.summaries for entry in entries], statistics.HEADER)
+        counts = {
+            "epoch": statistics.EPOCH,
+            "island": statistics.ISLAND,
+            "generation": statistics.NIT,
+            "nfev": statistics.NFEV,
+        }
         return _whole(rows, counts) | {
-            "best": values_of(rows[ledger.HELD], self.sign),
-            "violation": violations_of(rows[ledger.HELD]),
-            "current": values_of(rows[ledger.CURRENT], self.sign),
-            "mean": values_of(rows[ledger.MEAN], self.sign),
-            "diversity": rows[ledger.DIVERSITY],
-            "separation": rows[ledger.SEPARATION],
-            **_whole(rows, {"population": ledger.SIZE, "failures": ledger.FAILURES}),
+            "best": values_of(rows[statistics.HELD], self.sign),
+            "violation": violations_of(rows[statistics.HELD]),
+            "current": values_of(rows[statistics.CURRENT], self.sign),
+            "mean": values_of(rows[statistics.MEAN], self.sign),
+            "diversity": rows[statistics.DIVERSITY],
+            "separation": rows[statistics.SEPARATION],
+            **_whole(rows, {"population": statistics.SIZE, "failures": statistics.FAILURES}),
         }
 
-    def _migrations(self, blocks: list[np.ndarray]) -> Columns:
-        rows = _stack(blocks, travellers.HEADER)
-        return _whole(rows, {"epoch": travellers.EPOCH, "source": travellers.SOURCE, "target": travellers.TARGET}) | {
-            "kind": _text(travellers.KINDS).take(rows[travellers.KIND].astype(np.int64)),
-            "value": values_of(rows[travellers.COST], self.sign),
-            "violation": violations_of(rows[travellers.COST]),
-            "accepted": rows[travellers.ACCEPTED] == 1,
+    def _migrations(self, entries: Sequence[Report]) -> Columns:
+        rows = _stack([entry.arrived for entry in entries], mail.HEADER)
+        return _whole(rows, {"epoch": mail.EPOCH, "source": mail.SOURCE, "target": mail.TARGET}) | {
+            "kind": _text(mail.KINDS).take(rows[mail.KIND].astype(np.int64)),
+            "value": values_of(rows[mail.COST], self.sign),
+            "violation": violations_of(rows[mail.COST]),
+            "accepted": rows[mail.ACCEPTED] == 1,
         }
 
-    def _improvements(self, blocks: list[np.ndarray]) -> Columns:
-        rows = _stack(blocks, ledger.IMPROVEMENT_COLUMNS)
+    def _improvements(self, entries: Sequence[Report]) -> Columns:
+        rows = _stack([entry.improvements for entry in entries], statistics.IMPROVEMENT_COLUMNS)
         scores = {"value": values_of(rows[3], self.sign), "violation": violations_of(rows[3])}
         return _whole(rows, {"epoch": 0, "island": 1, "nfev": 2}) | scores
 
-    def _failures(self, lists: list[list[Any]]) -> Columns:
-        failures = [failure for listed in lists for failure in listed]
-        rows = _stack([np.r_[epoch, island, genes][None] for epoch, island, genes, _ in failures], 2 + self.space.dim)
-        errors = _text([cause for *_, cause in failures])
-        return _whole(rows, {"epoch": 0, "island": 1}) | {"error": errors, "x": self._inputs(rows[2:].T)}
+    def _failures(self, entries: Sequence[Report]) -> Columns:
+        logged = [each for entry in entries for each in entry.evaluations if each[2].failures]
+        failed = [(epoch, island, batch.take(np.array(sorted(batch.failures)))) for epoch, island, batch in logged]
+        errors = _text([cause for *_, batch in failed for cause in batch.failures.values()])
+        return _owners(failed) | {"error": errors, "x": self._inputs(failed)}
 
-    def _evaluations(self, lists: list[list[Any]]) -> Columns:
-        kept = [each for listed in lists for each in listed]
-        rows = np.concatenate([np.empty((0, 2 + self.space.dim)), *(block for *_, block in kept)])
-        owners = np.array([each[:2] for each in kept]).reshape(-1, 2).T.repeat([len(each[2]) for each in kept], axis=1)
-        scores = {"value": rows[:, 0], "violation": rows[:, 1], "x": self._inputs(rows[:, 2:])}
-        return _whole(owners, {"epoch": 0, "island": 1}) | scores
+    def _evaluations(self, entries: Sequence[Report]) -> Columns:
+        kept = [each for entry in entries if self.keep for each in entry.evaluations]
+        values, violations = ([getattr(batch, name) for *_, batch in kept] for name in ("values", "violations"))
+        scores = {"value": np.concatenate([[], *values]), "violation": np.concatenate([[], *violations])}
+        return _owners(kept) | scores | {"x": self._inputs(kept)}
 
-    def _inputs(self, genes: np.ndarray) -> Any:
+    def _inputs(self, logged: Logged) -> Any:
         """A list a row or, for a named space, a struct."""
         import pyarrow as pa
 
         space = self.space
+        genes = np.concatenate([np.empty((0, space.dim)), *(batch.genes for *_, batch in logged)])
         if not space.names:
             offsets = np.arange(len(genes) + 1) * len(space.variables)
             return pa.LargeListArray.from_arrays(offsets, space.batch(genes).ravel())
@@ -107,7 +114,7 @@ class Tables:
         return pa.StructArray.from_arrays(columns, space.labels)
 
 
-_COLUMNS: dict[str, Callable[[Tables, list[Any]], Columns]] = {
+_COLUMNS: dict[str, Callable[[Tables, Sequence[Report]], Columns]] = {
     "history": Tables._history,
     "migrations": Tables._migrations,
     "improvements": Tables._improvements,
@@ -124,6 +131,11 @@ def _stack(blocks: list[np.ndarray], width: int) -> np.ndarray:
 
 def _whole(rows: np.ndarray, columns: dict[str, int]) -> Columns:
     return {name: rows[column].astype(np.int64) for name, column in columns.items()}
+
+
+def _owners(logged: Logged) -> Columns:
+    owners = np.array([each[:2] for each in logged]).reshape(-1, 2).T
+    return _whole(owners.repeat([len(batch) for *_, batch in logged], axis=1), {"epoch": 0, "island": 1})
 
 
 def _text(values: Sequence[str]) -> Any:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from islands import origins
+from islands.compiling import cache_key
 
 MOST_PATHS = 1000  # Of the texts in one value, so many are tried as the names of files.
 _CONSTANT = int | float | complex | str | bytes | tuple | list | dict | frozenset | os.PathLike | np.ndarray | np.number
@@ -85,7 +85,7 @@ def code_of(function: FunctionType) -> bytes:
     """Comments, layout and the docstring's words do not count."""
     code = function.__code__
     constants = tuple(None if constant is function.__doc__ else constant for constant in code.co_consts)
-    return origins.of_code(code.replace(co_consts=constants))
+    return cache_key.of_code(code.replace(co_consts=constants))
 
 
 def read_by(function: FunctionType) -> Iterator[Any]:
@@ -98,11 +98,11 @@ def read_by(function: FunctionType) -> Iterator[Any]:
 
 def _globals(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
     """With them come the attributes that the code may read of the user's modules."""
-    names = list(origins.names_in(code))
-    for value in origins.named(namespace, [name for name in _loaded_names(code) if name != "__file__"]):
+    names = list(cache_key.names_in(code))
+    for value in cache_key.named(namespace, [name for name in _loaded_names(code) if name != "__file__"]):
         yield value
         if isinstance(value, ModuleType) and not _library(value.__name__):
-            yield from origins.named(vars(value), names)
+            yield from cache_key.named(vars(value), names)
 
 
 def _loaded_names(code: CodeType) -> list[str]:

@@ -10,17 +10,16 @@ import hashlib
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.archipelago import ledger
-from islands.archipelago.messages import Report
+from islands.archipelago.statistics import BEST, BEST_COST, BEST_VALUE, point_of
 from islands.errors import InputError
-from islands.problem.objective import Objective
-from islands.problem.scores import Scores
+from islands.evaluation.batch import Batch
+from islands.evaluation.objective import Objective
 from islands.record.description import describe, holds_object
 from islands.run import digests
 from islands.settings import Settings
@@ -67,22 +66,20 @@ def refuse(change: str | None) -> None:
         )
 
 
-def points_of(genes: Any, scores: Scores) -> list[Point]:
-    return [
-        Point(row, float(scores.values[number]), scores.details.get(number, ((), {}))[0])
-        for number, row in enumerate(genes)
-    ]
+def points_of(batch: Batch) -> list[Point]:
+    rows = enumerate(zip(batch.genes, batch.values.tolist(), strict=True))
+    return [Point(genes, value, batch.details(row)["constraints"]) for row, (genes, value) in rows]
 
 
-def bests_of(reports: Iterable[Report], dim: int) -> list[Point]:
+def bests_of(summaries: np.ndarray, details: dict[int, Any]) -> list[Point]:
     """The best point of each island that has one, best first."""
-    found = sorted((r for r in reports if r.summary[ledger.BEST_COST] < math.inf), key=_best_cost)
-    genes = slice(ledger.HEADER, ledger.HEADER + dim)
-    return [Point(r.summary[genes].copy(), r.summary[ledger.BEST_VALUE], (r.details or [()])[0]) for r in found]
-
-
-def _best_cost(report: Report) -> float:
-    return report.summary[ledger.BEST_COST]
+    costs = summaries[:, BEST_COST]
+    return [
+        Point(
+            point_of(row := summaries[i], BEST).copy(), row[BEST_VALUE], (details.get(i) or {}).get("constraints", ())
+        )
+        for i in costs.argsort(kind="stable")[: np.count_nonzero(costs < math.inf)].tolist()
+    ]
 
 
 class Watched:
@@ -113,7 +110,7 @@ class Identity:
     """What a run's checkpoint keeps of its problem. It refuses `stored` marks that no longer hold."""
 
     def __init__(self, objective: Objective, settings: Settings, run: dict[str, Any], stored: Any) -> None:
-        self.dim, stored = objective.space.dim, stored or {}
+        stored = stored or {}
         in_full = run["problem"]["args"] is not None and not holds_object(run["problem"]["args"])
         self._arguments = Watched(lambda: _arguments(objective.args, in_full) if settings.out else {})
         self._source = Watched(lambda: _source(objective) if settings.out else {})
@@ -121,14 +118,22 @@ class Identity:
         if not settings.allow_changed:
             refuse(changed_mark(stored.get("marks", {}), self._arguments.marks | self._source.marks))
 
-    def remember(self, reports: Iterable[Report]) -> None:
+    def remember(self, summaries: np.ndarray, details: dict[int, Any]) -> None:
         """Keep poor points from the start. Later ones crowd round an optimum, where many changes do not show."""
-        if self._early is None and (bests := bests_of(reports, self.dim)):
+        if self._early is None and (bests := bests_of(summaries, details)):
             self._early = bests[-3:]
 
-    def store(self, reports: Iterable[Report], failed: bool) -> dict[str, Any]:
+    def check_scores(self, summaries: np.ndarray, details: dict[int, Any], score: Callable[[Batch], None]) -> None:
+        """Score the best and the early points again. A run of format 1 has only its islands' bests."""
+        self.remember(summaries, details)
+        points = [*bests_of(summaries, details)[:1], *(self._early or ())]
+        if stored := list({point[0].tobytes(): Point(*point) for point in points}.values()):
+            score(again := Batch.of(np.array([point.genes for point in stored])))
+            refuse(changed_score(stored, points_of(again)))
+
+    def store(self, summaries: np.ndarray, details: dict[int, Any], failed: bool) -> dict[str, Any]:
         """The source of a run that `failed` is left out, since it has to be mended before the run can go on."""
-        self.remember(reports)
+        self.remember(summaries, details)
         return {"marks": self._arguments.steady() | ({} if failed else self._source.steady()), "early": self._early}
 
 

@@ -10,48 +10,42 @@ from typing import Any
 
 import numpy as np
 
-from islands import parts
-from islands.archipelago import ledger
+from islands.archipelago import statistics
 from islands.archipelago.asynchronous import Asynchronous
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
-from islands.archipelago.plan import make_plan
+from islands.archipelago.plan import make_plan, max_evals_of
+from islands.config import parts
 from islands.errors import InputError
-from islands.problem import constraints
-from islands.problem.objective import Objective
-from islands.problem.space import Space
+from islands.evaluation import constraints
+from islands.evaluation.compiled import BuiltIn
+from islands.evaluation.objective import Objective
+from islands.evaluation.program import Program
+from islands.hosts.host import Host
 from islands.record.description import describe_run
 from islands.record.result import Result
 from islands.record.tables import Tables
+from islands.run import resuming
+from islands.run.callback import Callback
 from islands.run.identity import Identity
+from islands.run.messages import message_of, shortfall_of
 from islands.settings import Settings
-
-MESSAGES = {
-    None: "still running",
-    "max_evals": "used the budget of {max_evals:,} evaluations (max_evals)",
-    "max_generations": "reached max_generations, {settings.max_generations:,}",
-    "max_time": "reached max_time, {settings.max_time:g} s",
-    "target": "reached the target, {settings.target:g}",
-    "patience": "no better best for {settings.patience:,} epochs (patience)",
-    "callback": "stopped by the callback",
-    "rule": "every island met its recipe's own stopping rule",
-    "failures": "gave up early",
-    "interrupted": "interrupted",
-    "error": "ended by an error",
-}
+from islands.space.space import Space
 
 
 def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
     function = parts.load(fun) if isinstance(fun, str) and ":" in fun else fun
     if not callable(function):
         raise InputError(f"the objective must be a function, or a problem from islands.problems.get, not {fun!r}")
-    built_in = hasattr(function, "compiled_objective")
+    built_in = isinstance(function, BuiltIn)
     if bounds is None and not built_in:
         raise InputError("bounds are needed: [(low, high), ...], or {name: variable, ...}")
     space = Space(function.bounds if bounds is None else bounds, settings.x0)
     if built_in and (space.names or len(space.variables) != len(function.bounds) or settings.args):
         raise InputError(f"this problem takes a list of {len(function.bounds)} bounds, and no args")
+    if isinstance(function, Program):
+        function.check(space)
     return Objective(
         function,
         space,
@@ -68,19 +62,22 @@ def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
 
 
 class Search:
-    """`earlier` is the `run.json` of a run that goes on, whose first limits fixed the plan."""
+    """`earlier` is the `run.json` of a run that goes on, whose plan holds."""
 
     def __init__(self, fun: Any, bounds: Any, sign: float, settings: Settings, earlier: Any = None) -> None:
         self.began, self.settings = monotonic(), settings
-        self.objective, self.callback = objective_from(fun, bounds, settings), settings.code("callback")
+        self.end = self.began + (settings.max_time or math.inf)
+        self.objective, callback = objective_from(fun, bounds, settings), settings.code("callback")
+        space = self.objective.space
+        self.callback = callback and Callback(callback, max_evals_of(settings, space))
         seed = earlier["seed"] if earlier else secrets.randbits(32) if settings.seed is None else settings.seed
         first = dataclasses.replace(settings, **earlier["first_limits"]) if earlier else settings
         unwatched = self.objective.compilable and not (first.callback or first.patience)
-        self.plan = make_plan(first, self.objective.space, sign, seed, unwatched)
+        self.plan = make_plan(first, space, sign, seed, unwatched)
         self.run = describe_run(secrets.token_hex(8), fun, settings, self.plan)
         if earlier:
-            schedule = {name: earlier["plan"][name] for name in self.plan.schedule()}
-            self.plan = dataclasses.replace(self.plan, **schedule)
+            resuming.check_same(self.run, earlier, settings)
+            self.plan = make_plan(first, space, sign, seed, unwatched, earlier["plan"])
             self.run |= {name: earlier[name] for name in ("id", "first_limits", "plan")}
         self.out: Path | None = None
 
@@ -89,70 +86,75 @@ class Search:
         plan, stored = self.plan, checkpoint or {}
         self.identity = Identity(self.objective, self.settings, self.run, stored.get("identity"))
         kind = Asynchronous if plan.migration.asynchronous else Coordinator
-        self.coordinator = kind(plan, self.settings, stored.get("coordinator"))
-        self.tables = Tables(self.coordinator.log, plan.space, plan.sign, stored.get("tables"))
+        self.coordinator = coordinator = kind(plan, self.settings, stored.get("coordinator"))
+        self.tables = Tables(
+            coordinator.log.entries, plan.space, plan.sign, plan.keep_evaluations, stored.get("tables")
+        )
         self.elapsed_before = stored.get("elapsed", 0.0)
-        self.backlog = [Order(*fields) for fields in stored.get("backlog", ())]
-        """Orders that islands must replay to catch up with their own reports."""
         states = stored.get("islands", [None] * plan.n_islands)
-        return [Island(number, plan, state) for number, state in enumerate(states)]
+        islands = [Island(number, plan, state) for number, state in enumerate(states)]
+        for island, state in zip(islands, states, strict=True):
+            island.orders += [Order(**order) for order in state["orders"]] if state else ()
+        if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
+            for island in {id(island.recipe): island for island in islands}.values():
+                island.store()
+        if stored.get("stop") == "callback":
+            self._show_callback()
+        return islands
 
-    def settle(self) -> None:
-        """Settle every epoch whose reports are in, showing each to the callback."""
-        while self.coordinator.settle():
-            self.identity.remember(self.coordinator.latest.values())
-            if self.callback and self.callback(self.result()) and not self.coordinator.stop:
-                self.coordinator.stop = "callback"
+    def step(self, host: Host, deadline: float = math.inf) -> None:
+        """Orders go out and reports come in. Each epoch that is then complete is settled."""
+        coordinator = self.coordinator
+        host.send(coordinator.orders(host.runs_ahead))
+        coordinator.receive(host.work(deadline))
+        while coordinator.settle():
+            self.identity.remember(coordinator.summaries, coordinator.details)
+            self._show_callback()
 
     def snapshot(self, islands: Sequence[Island]) -> tuple[Result, np.ndarray, dict[str, Any]]:
         """The result so far, the best's genes, and the checkpoint that `start` goes on from."""
-        peeks = self.coordinator.freshest([island.report() for island in islands])
-        result, genes = self._result(peeks if self.coordinator.is_cut_off else ())
-        state = {"coordinator": self.coordinator.store(peeks), "islands": [island.store() for island in islands]}
-        state["identity"] = self.identity.store(peeks, failed=self.coordinator.stop == "error")
-        heard = [tuple(order) for island in islands for order in island.orders if self.coordinator.has_heard(order)]
-        return (
-            result,
-            genes,
-            state | {"backlog": heard, "elapsed": result.elapsed, "best": (genes, result.fun, result.violation)},
-        )
+        coordinator, peeks = self.coordinator, [island.report() for island in islands]
+        result, genes = self._result(peeks if coordinator.is_cut_off else ())
+        # An island that was brought back from a snapshot must replay these, to catch up with its own reports.
+        replays = [[order._asdict() for order in island.orders if coordinator.has_heard(order)] for island in islands]
+        states = [island.store() | {"orders": orders} for island, orders in zip(islands, replays, strict=True)]
+        checkpoint = {
+            "coordinator": coordinator.store(peeks),
+            "islands": states,
+            "identity": self.identity.store(*coordinator.standing(peeks), failed=coordinator.stop == "error"),
+        }
+        return result, genes, checkpoint | {"elapsed": result.elapsed, "stop": coordinator.stop}
 
-    def result(self) -> Result:
-        """The result as of the last settled epoch."""
-        return self._result(())[0]
+    def result(self, islands: Sequence[Island] = ()) -> Result:
+        """The result as of the last settled epoch, with what `islands` have done since."""
+        return self._result([island.report() for island in islands] if self.coordinator.is_cut_off else ())[0]
+
+    def _show_callback(self) -> None:
+        if self.callback and self.callback.stops(self._result(())[0]) and not self.coordinator.stop:
+            self.coordinator.stop = "callback"
 
     def _result(self, peeks: Sequence[Report]) -> tuple[Result, np.ndarray]:
         coordinator, space = self.coordinator, self.plan.space
-        summaries = np.array([peek.summary for peek in peeks]) if peeks else coordinator.summaries
-        leader = int(summaries[:, ledger.BEST_COST].argmin())
-        best = summaries[leader]
-        found = best[ledger.BEST_COST] < math.inf
-        genes = best[ledger.HEADER : ledger.HEADER + space.dim] if found else (space.low + space.high) / 2
-        excess, info = (peeks[leader].details if peeks else coordinator.details[leader]) or ((), {})
-        nfev, violation = int(summaries[:, ledger.NFEV].sum()), float(best[ledger.BEST_VIOLATION])
-
-        message = MESSAGES[coordinator.stop].format(settings=self.settings, max_evals=coordinator.max_evals)
-        shortfall = None
-        if not found:
-            shortfall = f"all {nfev:,} evaluations failed, or gave NaN or infinity" if nfev else "nothing was evaluated"
-        elif violation > 0:
-            shortfall = f"no feasible point was found, and the least violation is {violation:.3g}"
-        elif self.settings.target is not None and best[ledger.BEST_COST] > coordinator.target:
-            shortfall = "the target was not reached"
+        summaries, details = coordinator.standing(peeks)
+        leader = int(summaries[:, statistics.BEST_COST].argmin())
+        best, nfev, detail = summaries[leader], int(summaries[:, statistics.NFEV].sum()), details.get(leader) or {}
+        found = best[statistics.BEST_COST] < math.inf
+        genes = statistics.point_of(best, statistics.BEST) if found else (space.low + space.high) / 2
+        shortfall = shortfall_of(coordinator, best, nfev)
         return Result(
             x=space.point(genes),
-            fun=float(best[ledger.BEST_VALUE]),
+            fun=float(best[statistics.BEST_VALUE]),
             nfev=nfev,
-            nit=int(summaries[:, ledger.NIT].max()),
+            nit=int(summaries[:, statistics.NIT].max()),
             success=shortfall is None,
-            message=f"{message}: {shortfall}" if shortfall else message,
+            message=message_of(coordinator, summaries, shortfall),
             seed=self.plan.seed,
             stop=coordinator.stop,
-            violation=violation,
-            constraints=np.array(excess, dtype=float),
-            info=dict(info),
-            n_failures=int(summaries[:, ledger.FAILURES].sum()),
-            epochs=int(summaries[:, ledger.EPOCH].max()) + 1,
+            violation=float(best[statistics.BEST_VIOLATION]),
+            constraints=np.array(detail.get("constraints", ()), dtype=float),
+            info=dict(detail.get("info", {})),
+            n_failures=int(summaries[:, statistics.FAILURES].sum()),
+            epochs=int(summaries[:, statistics.EPOCH].max()) + 1,
             elapsed=self.elapsed_before + monotonic() - self.began,
             out=self.out,
             run=self.run,

@@ -6,7 +6,7 @@ import threading
 from types import FrameType
 from typing import Any
 
-from islands.problem.objective import is_in_user_code
+from islands.evaluation.objective import is_in_user_code
 
 STOPS = (signal.SIGINT, signal.SIGTERM)
 

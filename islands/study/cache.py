@@ -16,7 +16,7 @@ import numpy as np
 
 import islands
 import topologies
-from islands import parts
+from islands.config import parts
 from islands.errors import InputError
 from islands.problems import BBOB, Problem
 from islands.record import files, packing
@@ -92,7 +92,7 @@ class Cache:
         if self.path and self._unsaved:
             self.path.mkdir(exist_ok=True)
             with files.atomic(self.path / f"{secrets.token_hex(8)}.runs") as file:
-                file.write(packing.pack(self._unsaved))
+                file.writelines(packing.pack(self._unsaved))
         self._unsaved, self._saved_at = [], monotonic()
 
     def _read(self) -> dict[str, list[Record]]:

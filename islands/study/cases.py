@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from islands import notation, parts, problems, specification
+from islands import problems
+from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_name, check_number, check_switch
 from islands.problems.bbob import BBOB
 
@@ -40,7 +41,7 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     if isinstance(name, str):
         name, options = parts.parse(name)
         table = options | table
-    table = specification.anchored(specification.checked(table, [key.replace("-", "_") for key in table]), folder)
+    table = toml_files.anchored(toml_files.checked(table, [key.replace("-", "_") for key in table]), folder)
     options = {key: value for key, value in table.items() if key not in KEYS}
     fun, label = _objective(name, options, folder)
     label = str(table.get("title", label))
@@ -55,10 +56,10 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
     if _is_pair(bounds) and "dim" not in table:
         raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
     if "bounds" in table:
-        bounds = notation.expanded(bounds, table.get("dim"), folder)
+        bounds = spaces.expanded(bounds, table.get("dim"), folder)
     settings = {"batch": True} if type(fun).__module__.startswith("islands.neural") else {}
     settings |= {key: table[key] for key in SETTINGS if key in table}
-    reference = specification.references_from(name, folder) if isinstance(name, str) and ":" in name else None
+    reference = toml_files.references_from(name, folder) if isinstance(name, str) and ":" in name else None
     return Case(label, fun, bounds, sign, optimum, target, settings, reference)
 
 
@@ -72,7 +73,7 @@ def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, s
         for option in options:
             check_name("problem key", option, [*KEYS, "dim"])
     if isinstance(name, str):
-        return parts.load(specification.references_from(name, folder)), name.rpartition(":")[2]
+        return parts.load(toml_files.references_from(name, folder)), name.rpartition(":")[2]
     if isinstance(name, BBOB):
         return name, f"BBOB f{name.function}{_unless(1, ' i', name.instance)} {name.dim}-D"
     if isinstance(name, problems.Problem):
@@ -95,8 +96,8 @@ def _network(options: dict[str, Any], folder: Path) -> tuple[Any, str]:
     if not isinstance(data := options.pop("data", None), str):
         raise InputError("a network problem needs data: a file, or a known set's name")
     if "data_folder" in options:
-        options["data_folder"] = specification.located(options["data_folder"], folder)
-    located = specification.located(data, folder)
+        options["data_folder"] = toml_files.located(options["data_folder"], folder)
+    located = toml_files.located(data, folder)
     return training_problem(located if Path(located).exists() else data, **options), f"network on {Path(data).name}"
 
 

@@ -5,7 +5,7 @@ import io
 import math
 from typing import Any
 
-from islands.text import cell, printable
+from islands.report.text import cell, printable
 
 Rows = list[dict[str, Any]]
 

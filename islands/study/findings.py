@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from islands.record.course import columns_of, course_of, held_by_epoch, links_of, sign_of
+from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, sign_of
+from islands.report.text import printable
 from islands.study.statistics import FEWEST_FOR_INTERVAL, FEWEST_PROBLEMS, Analysis
-from islands.text import printable
 
 MOST_NAMED = 4
 ELITES = (
@@ -57,7 +57,7 @@ def of_run(result: Any) -> tuple[list[str], list[str]]:
     if len(course.epoch):
         island, epoch, evaluation = course.island[-1], course.epoch[-1], course.evaluation[-1]
         found.append(f"Island {island} found the best in epoch {epoch}, at evaluation {evaluation:,}.")
-    links = links_of(result.migrations, held_by_epoch(history, sign), sign)
+    links = links_of(result.migrations, history, held_by_epoch(history, sign), sign)
     if sent := int(links["sent"].sum()):
         accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
         found.append(f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best.")

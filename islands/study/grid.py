@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from islands import parts, specification
 from islands.algorithms.presets import PRESETS
+from islands.config import parts, toml_files
 from islands.errors import InputError, check_name
 from islands.settings import FIELDS
 
@@ -104,7 +104,7 @@ def _changes(table: Any, where: str, folder: Path) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{where}: a study cannot set {name}: {REFUSED[name]}")
         if name == "max_evals" and where != "settings":
             raise InputError(f"{where}: compared settings get equal budgets, so max_evals belongs in settings")
-        value = specification.anchored({name: value}, folder)[name]
+        value = toml_files.anchored({name: value}, folder)[name]
         if key in PARTS and isinstance(value, Mapping) and not {"name", "edges"} & set(value):
             yield from ((f"{key}.{option}", item) for option, item in value.items())
         else:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.record.course import columns_of
-from islands.text import cell, printable
+from islands.record.convergence import columns_of
+from islands.report.text import cell, printable
 
 FOLDER = "ioh"
 STEP = 1.01  # The table has one row for all improvements whose evaluations lie within this ratio.

@@ -3,8 +3,8 @@
 import base64
 import html
 
+from islands.report.text import printable
 from islands.study.exports import Rows, as_csv, heading, is_text, shown
-from islands.text import printable
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 MOST_ROWS, MOST_OPEN_ROWS = 2000, 60

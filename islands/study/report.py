@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from islands.errors import InputError, check_name
 from islands.record import files
-from islands.record.plot import Sheet
+from islands.report.plot import Sheet
 from islands.study import exports, findings, iohprofiler, page
 from islands.study.figures import FIGURES, draw
 from islands.study.figures.series import look

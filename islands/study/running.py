@@ -11,7 +11,8 @@ from statistics import fmean, median_low
 from time import monotonic
 from typing import Any
 
-from islands import jit, namesakes
+from islands.compiling import jit
+from islands.config import shadowing
 from islands.errors import InputError
 from islands.problems.bbob import let_ioh_travel
 from islands.run.identity import Point
@@ -68,7 +69,7 @@ def cores_for(workers: int, address: str | None) -> int:
 
 
 def _cluster() -> Any:
-    namesakes.check_unshadowed("cluster")
+    shadowing.check_unshadowed("cluster")
     return importlib.import_module("cluster")
 
 

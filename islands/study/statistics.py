@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from islands.record.course import Columns, columns_of, costs_of
+from islands.record.convergence import Columns, columns_of, costs_of
 from islands.study.tables import MEASURES
 
 LEVEL = 0.05

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from islands import parts, specification
 from islands.archipelago.plan import max_evals_of
-from islands.errors import InputError, check_count, check_number
+from islands.config import parts, toml_files
+from islands.errors import InputError, check_count, check_number, check_seed
 from islands.problems import Problem
 from islands.record.description import describe
 from islands.run.search import Search
@@ -77,12 +77,12 @@ class Study:
     @classmethod
     def read(cls, path: FolderName, **changes: Any) -> "Study":
         """The study in a TOML file, with `changes` to its keys. Changes to `settings` add to the file's."""
-        table = specification.load(path)
+        table = toml_files.load(path)
         keys = [key for key in inspect.signature(cls).parameters if key != "folder"]
         try:
             if stray := [key for key in table if key in FIELDS.keys() - {"seed"} or key in SHORTHAND]:
                 raise InputError(f"{stray[0]} belongs under [settings] or [compare]")
-            table = {"problems": None, "title": Path(path).stem} | specification.checked(table, keys)
+            table = {"problems": None, "title": Path(path).stem} | toml_files.checked(table, keys)
             if isinstance(table.get("settings"), dict):
                 changes["settings"] = table["settings"] | changes.get("settings", {})
             return cls(**table | changes, folder=Path(path).parent)
@@ -156,7 +156,7 @@ class Study:
 def _seeds(seeds: Any, runs_a_seed: int) -> list[int]:
     is_listed = isinstance(seeds, Iterable) and not isinstance(seeds, str)
     listed = seeds if is_listed else range(1, check_count("seeds", seeds) + 1)
-    found = [check_count("a seed", seed, 0) for seed in itertools.islice(listed, MOST_RUNS // runs_a_seed + 1)]
+    found = [check_seed("a seed", seed) for seed in itertools.islice(listed, MOST_RUNS // runs_a_seed + 1)]
     if len(found) * runs_a_seed > MOST_RUNS:
         raise InputError(f"the study has more runs than the limit, {MOST_RUNS:,}")
     if not found or max(found) >= 2**63:

@@ -11,21 +11,32 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import topologies
-from islands import api, parts
+from islands import api
 from islands.algorithms.operators.neighbourhoods import graph_of, plain_graph
 from islands.algorithms.stream import derive
-from islands.archipelago.travellers import KINDS, MIGRANT
+from islands.archipelago.mail import KINDS, MIGRANT
+from islands.config import parts
 from islands.errors import InputError
+from islands.evaluation.batch import Batch
+from islands.evaluation.objective import Objective
 from islands.hosts.local import LocalHost
-from islands.problem.objective import Objective
-from islands.problem.space import Space
-from islands.record.course import Course, columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
+from islands.record.convergence import (
+    Course,
+    columns_of,
+    course_of,
+    held_by_epoch,
+    links_of,
+    places_of,
+    sign_of,
+    spent_by_epoch,
+)
 from islands.record.description import holds_object
 from islands.record.result import Result
 from islands.run.identity import Point, points_of
 from islands.run.search import objective_from
 from islands.run.signals import Terminated
 from islands.settings import Settings
+from islands.space.space import Space
 from islands.study.cases import Case
 from islands.study.grid import Setting
 
@@ -64,7 +75,8 @@ class Runner:
         pair, genes = question
         try:
             with parts.loading_once(self.id):
-                return points_of(genes, LocalHost([], self.objective(Trial(*pair, 0), on_error="skip")).score(genes))
+                LocalHost([], self.objective(Trial(*pair, 0), on_error="skip")).score(batch := Batch.of(genes))
+                return points_of(batch)
         except Terminated:
             raise
         except (Exception, SystemExit):  # The runs will meet it too, and report it.
@@ -109,12 +121,12 @@ def record_of(result: Result) -> Record:
     sign, history = sign_of(result), columns_of(result.history)
     held = held_by_epoch(history, sign)
     course = course_of(history, columns_of(result.improvements), sign)
-    links, graph = np.array([*links_of(result.migrations, held, sign).values()], dtype=float), _graph(result)
+    links, graph = np.array([*links_of(result.migrations, history, held, sign).values()], dtype=float), _graph(result)
     sent, accepted, improved = links[3:, links[0] == MIGRANT].sum(axis=1).tolist()
     if graph and held.shape[1] == 1:
         links = np.zeros((len(links), len(graph.edges)))
         links[0], links[1:3] = len(KINDS), graph.edges.T
-    spent = np.diff(spent_by_epoch(history), axis=0, prepend=0)[history["epoch"], history["island"]]
+    spent = np.diff(spent_by_epoch(history), axis=0, prepend=0)[places_of(history, history["epoch"]), history["island"]]
     summary = {
         "value": result.fun,
         "violation": result.violation,

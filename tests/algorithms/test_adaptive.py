@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import islands
-from islands.algorithms.adaptive import linear
+from islands.algorithms.operators import linear
 
 DIM = 6
 OPTIMUM = np.linspace(-2, 3, DIM)
 ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(DIM, DIM)))[0]
 HESSIAN = ROTATION @ np.diag(np.logspace(0, 5, DIM)) @ ROTATION.T
+from islands.evaluation.ranking import rank
 
 
 def ellipsoid(X):
@@ -40,7 +41,7 @@ def packed(matrix):
 @pytest.mark.parametrize("n", [1, 2, 3, 10, 257])
 def test_rank_sorts_ties_and_failures(n):
     costs, order = np.random.default_rng(n).choice([0.5, -1, np.inf, *range(50)], n), np.zeros(n, dtype=np.int64)
-    linear.rank(costs, n, order)
+    rank(costs, order)
     assert sorted(order) == list(range(n))
     assert costs[order].tolist() == sorted(costs)
 

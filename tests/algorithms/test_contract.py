@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import islands
-from islands import parts
 from islands.algorithms import state as states
 from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.presets import PRESETS
 from islands.algorithms.recipe import Habitat
+from islands.config import parts
 from islands.record.packing import pack, unpack
 
 BOUNDS = [(0.001, 0.5), (5, 30), (-1e6, -1e6 + 1), (-3, 3)]
@@ -152,7 +152,7 @@ def test_a_stored_state_goes_on_alike(recipe, between_ask_and_tell):
     state = recipe.start(habitat(11))
     step(recipe, state, 6)
     asked = recipe.ask(state).copy() if between_ask_and_tell else None
-    twin = states.restore(recipe.start(habitat(11)), unpack(pack(states.store(state))))
+    twin = states.restore(recipe.start(habitat(11)), unpack(b"".join(pack(states.store(state)))))
     for each in (state, twin) if between_ask_and_tell else ():
         recipe.tell(each, asked, bowl(asked))
     assert step(recipe, twin, 10) == step(recipe, state, 10)
@@ -172,7 +172,7 @@ def test_members_keep_their_own_costs_and_an_arrival_joins_them(recipe):
 
 @every_recipe
 def test_a_recipe_is_plain_data(recipe):
-    assert recipe_from(unpack(pack(parts.describe(recipe)))) == recipe == pickle.loads(pickle.dumps(recipe))
+    assert recipe_from(unpack(b"".join(pack(parts.describe(recipe))))) == recipe == pickle.loads(pickle.dumps(recipe))
     assert getattr(islands, type(recipe).__name__) is type(recipe)
 
 

@@ -8,10 +8,9 @@ from islands.algorithms import stream as random
 from islands.algorithms.operators import coding, crossover, mutation, selection
 from islands.algorithms.operators.breeding import pair_off
 from islands.algorithms.operators.choice import choose
-from islands.algorithms.operators.ranking import rank
-from islands.algorithms.operators.survival import contest_for, remember, survive
+from islands.algorithms.operators.survival import remember, survival_for, survive
 from islands.algorithms.recipe import Habitat
-from islands.problem.cost import cost_of
+from islands.evaluation.ranking import cost_of, rank
 
 INF = np.inf
 SLIGHTLY, BADLY = cost_of(0.0, 1.0, 1.0), cost_of(0.0, 3.0, 1.0)  # Infeasible.
@@ -245,7 +244,7 @@ def test_codes_between_whole_values_are_repaired():
 def test_survival_by_hand(elites, children, survivors):
     """A parent's position is minus its cost, and a child's is its cost."""
     positions, costs, child_costs = floats([-5], [-1], [-3]), floats(5, 1, 3), floats(*children)
-    survive(positions, costs, child_costs[:, None].copy(), child_costs, contest_for(elites, len(children)))
+    survive(positions, costs, child_costs[:, None].copy(), child_costs, survival_for(elites, len(children)))
     assert sorted(positions.ravel()) == survivors
     assert costs.tolist() == np.abs(positions.ravel()).tolist()
 

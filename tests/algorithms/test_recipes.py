@@ -85,7 +85,7 @@ def test_redraws_are_bounded_and_keep_each_members_best():
     draws = [step(recipe, state).sum(axis=1) for _ in range(4)]
     assert (state.costs == np.min(draws, axis=0)).all()
     step(recipe, state)
-    assert state.now["generation"] == 2
+    assert state.scalars["generation"] == 2
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_options_read_alike_from_python_flags_and_tables():
     assert recipe == recipe_from("GA(crossover=sbx(eta=5), groups=[1, 3], elites=2)")
     table = {"name": "GA", "crossover": {"name": "sbx", "eta": 5}, "groups": [1, 3], "elites": 2.0}
     assert recipe_from(table).kernels == recipe.kernels
-    assert started(recipe_from(table), 5).nursery.mating.strength == 5
+    assert started(recipe_from(table), 5).breeder.mating.strength == 5
     assert "kernels" not in vars(pickle.loads(pickle.dumps(recipe)))
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from islands.algorithms import stream as random
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 N = 200_000
 RARE = 1e-4

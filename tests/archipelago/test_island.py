@@ -1,4 +1,4 @@
-"""An island under orders, and whom its harbour lets in and out."""
+"""An island under orders, and whom it lets in and out."""
 
 import copy
 import math
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import islands
-from islands.archipelago import ledger, travellers
+from islands.archipelago import mail, statistics
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order
 from islands.archipelago.migration import REPLACEMENTS, SELECTIONS
@@ -24,8 +24,8 @@ def fresh():
 
 
 def order(epoch, arriving=(), max_evals=math.inf):
-    arrivals = np.zeros((len(arriving), travellers.HEADER + 3))
-    arrivals[:, travellers.COST] = arriving
+    arrivals = np.zeros((len(arriving), mail.HEADER + 3))
+    arrivals[:, mail.COST] = arriving
     return Order(0, epoch, arrivals, 5.0 * (epoch + 1), math.inf, math.inf, float(max_evals), -math.inf)
 
 
@@ -37,8 +37,8 @@ def obey(island, objective, *orders):
 def test_an_order_given_twice_is_carried_out_once():
     island, objective = fresh()
     first = obey(island, objective, order(0), order(1, [-1.0, 1e9]))
-    assert first.arrived[:, travellers.ACCEPTED].tolist() == [1, 0]
-    assert (first.summary[ledger.NFEV], first.summary[ledger.HELD]) == (80, -1)
+    assert first.arrived[:, mail.ACCEPTED].tolist() == [1, 0]
+    assert (first.summaries[0, statistics.NFEV], first.summaries[0, statistics.HELD]) == (80, -1)
     np.testing.assert_equal(obey(island, objective, order(1, [-1.0, 1e9])), first)
 
 
@@ -50,8 +50,8 @@ def test_scored_a_row_at_a_time_with_a_report_and_a_restart_after_each_it_ends_a
     while island.orders:
         if not (report := island.advance()):
             row, spent = island.wanted()[-1], spent + 1
-            island.scores.values[row], island.scores.known[row] = PROBLEM(island.asked[row]), True
-            assert island.report().summary[ledger.NFEV] == island.pulse()[0] == spent
+            island.batch.values[row], island.batch.scored[row] = PROBLEM(island.batch.genes[row]), True
+            assert island.report().summaries[0, statistics.NFEV] == island.progress()[0] == spent
             orders, island = island.orders, Island(0, island.plan, copy.deepcopy(island.store()))
             island.orders = orders
     np.testing.assert_equal(report, expected)
@@ -60,9 +60,14 @@ def test_scored_a_row_at_a_time_with_a_report_and_a_restart_after_each_it_ends_a
 def test_a_budget_that_ends_within_a_generation_can_be_raised():
     island, objective = fresh()
     halted = obey(island, objective, order(0, max_evals=19))
-    assert (halted.halt, halted.summary[ledger.NFEV]) == ("max_evals", 19)
+    assert halted.summaries[0, [statistics.HALT, statistics.NFEV]].tolist() == [statistics.MAX_EVALS, 19]
     later = obey(island, objective, order(1, [2.0], max_evals=19))
-    assert (later.epoch, later.summary[ledger.NFEV], len(later.improvements), len(later.arrived)) == (1, 19, 0, 0)
+    assert (later.epoch, later.summaries[0, statistics.NFEV], len(later.improvements), len(later.arrived)) == (
+        1,
+        19,
+        0,
+        0,
+    )
     np.testing.assert_equal(obey(island, objective, order(0)), obey(*fresh(), order(0)))
 
 

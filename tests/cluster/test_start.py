@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import cluster
-from islands import jit
+from islands.compiling import jit
 
 PRIVATE = """
 import ray  # Before our settings are in place, as a user's script may.

@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 
 import islands
-from islands import display, jit
-from islands.display.picture import picture
-from islands.display.progress import Progress
-from islands.problem.cost import cost_of
+from islands.compiling import jit
+from islands.evaluation.ranking import cost_of
+from islands.report import display
+from islands.report.display.picture import picture
+from islands.report.display.progress import Progress
 from islands.run.search import Search
 from islands.settings import Settings
 
@@ -71,7 +72,7 @@ def test_compiling_and_news_are_said_only_to_those_who_watch(progress, times, ca
 def test_speed_and_time_left_count_only_this_calls_work(monkeypatch):
     progress = progress_of(n_islands=2, max_evals=10_000)
     for second, each in [(5, 3000), (6, 3050), (7, 3100)]:  # As when a run is resumed.
-        monkeypatch.setattr("islands.display.progress.monotonic", lambda second=second: progress.began + second)
+        monkeypatch.setattr("islands.report.display.progress.monotonic", lambda second=second: progress.began + second)
         progress.note([(each, cost_of(0.0, 0.25, 1.0))] * 2, 4)
     work = "6,200 of 10,000 evaluations, 100 a second, epoch 4"
     assert progress.line() == f" 62% | 0:07, 0:38 left | best violation 0.25 | {work}"

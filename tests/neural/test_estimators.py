@@ -51,7 +51,7 @@ def test_four_rows_are_enough_for_exclusive_or(polish):
 
 
 def test_a_large_table_is_sampled_at_first_but_polished_whole(monkeypatch):
-    monkeypatch.setattr("islands.neural.trainer.SAMPLE", 50)
+    monkeypatch.setattr("islands.neural.fitting.SAMPLE", 50)
     X = np.random.default_rng(0).normal(size=(1000, 3))
     y = X[:, 0] + np.random.default_rng(1).normal(size=1000)
     fitted = EvolvedRegressor(model="matrix", decay=0, max_evals=200, random_state=0).fit(X, y)

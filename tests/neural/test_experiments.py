@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from islands import specification
+from islands.config import toml_files
 from islands.neural.experiment import trainer_from
 
 RUNS = Path(__file__).parents[2] / "runs"
@@ -25,7 +25,7 @@ evolved = {}
 
 @pytest.mark.parametrize("name", ["thesis", "paper"])
 def test_every_shipped_trainer_is_valid(name):
-    stated = specification.load(RUNS / f"{name}.toml")
+    stated = toml_files.load(RUNS / f"{name}.toml")
     shared = {key: stated[key] for key in ("decay", "polish", "max_evals", "n_islands", "population")}
     trainers = [trainer_from(title, shared, own, {}, RUNS) for title, own in stated["trainers"].items()]
     assert len(set(map(repr, trainers))) == len(trainers) > 8

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from islands import InputError
-from islands.neural.tables.examples import load_examples
+from islands.neural.examples import load_examples
 
 BALANCE = "".join(
     f"{'B' if a * b == c * d else 'L' if a * b > c * d else 'R'},{a},{b},{c},{d}\n"

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from islands import InputError
-from islands.neural.tables import reading
-from islands.neural.tables.examples import load_examples
+from islands.neural.examples import load_examples
+from islands.tables import reading
 
 MODEL = Path(__file__).parents[1] / "fixtures/models-1"
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from islands import InputError
-from islands.neural.tables import reading
-from islands.neural.tables.examples import load_examples
-from islands.neural.tables.reading import Reading
+from islands.neural.examples import load_examples
+from islands.tables import reading
+from islands.tables.reading import Reading
 
 
 def contents(examples):

@@ -13,9 +13,9 @@ import pytest
 
 import islands
 from islands.neural import validation
-from islands.neural.columns import Column
-from islands.neural.tables.examples import load_examples
-from islands.neural.trainer import Trainer
+from islands.neural.examples import load_examples
+from islands.neural.fitting import Trainer
+from islands.tables.columns import Column
 
 QUICK = "--max-evals 500 --decay 0.1 --seed 1"
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 
 import islands
+from islands.algorithms import state
+from islands.algorithms.presets import PRESETS
+from islands.record.folder import Folder
 from islands.record.tables import NAMES
+from islands.run.search import Search
+from islands.settings import Settings
 
 FOLDERS = sorted(Path(__file__).parents[1].glob("fixtures/runs-*/*/"))
 
@@ -32,8 +37,27 @@ def test_a_released_run_loads_and_goes_on(folder, tmp_path):
     after = islands.resume(tmp_path / "run", design if folder.name == "finished" else sphere, max_evals=4000)
     assert after.nfev == 4000
     assert after.fun < before.fun
-    assert after.migrations[:20].equals(before.migrations[:20])
+    for name in ("migrations", "improvements"):
+        assert {*map(str, getattr(before, name).to_pylist())} <= {*map(str, getattr(after, name).to_pylist())}
 
 
 def test_there_are_released_runs():
     assert {folder.name for folder in FOLDERS} >= {"finished", "interrupted-portfolio", "interrupted-textbook"}
+
+
+def test_a_recipe_whose_state_has_changed_goes_on_from_its_members(tmp_path):
+    folder = Folder(shutil.copytree(FOLDERS[0].parent / "recipe-CMAES", tmp_path / "run"))
+    run = folder.read_run()
+    checkpoint, settings = folder.read_checkpoint(run), Settings.of(run["settings"])
+    restored = Search(sphere, run["problem"]["bounds"], 1.0, settings, run).start(checkpoint)
+    for island, stored in zip(restored, checkpoint["islands"], strict=True):
+        assert not state.fits(island.state, stored["state"])
+        assert sorted(island.recipe.members(island.state)[1]) == sorted(stored["members"][1])
+
+
+def test_a_stored_run_keeps_its_islands_when_its_preset_changes(tmp_path, monkeypatch, assert_same):
+    settings = {"max_evals": 3000, "seed": 1}
+    undisturbed = islands.minimize(sphere, [(-5, 5)] * 3, **settings)
+    islands.minimize(sphere, [(-5, 5)] * 3, out=tmp_path, callback=lambda result: result.epochs == 4, **settings)
+    monkeypatch.setitem(PRESETS, "hgapso", PRESETS["ga"])
+    assert_same(islands.resume(tmp_path, sphere), undisturbed)

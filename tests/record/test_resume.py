@@ -16,7 +16,7 @@ import pytest
 import islands
 from islands.record import folder as folders
 from islands.record.files import owning
-from islands.run import drive
+from islands.run import loop
 
 BOX = [(-5, 5)] * 3
 MIXED = {"algorithm": [islands.GA(), islands.PSO()] * 2, "population": 10, "exchange": True, "seed": 7}
@@ -105,7 +105,8 @@ def test_an_asynchronous_run_resumes_to_its_budget(tmp_path):
 
 def test_large_tables_are_saved_in_parts_that_load_whole(tmp_path, monkeypatch, assert_same):
     monkeypatch.setattr(folders, "REWRITE_BELOW", 0)
-    monkeypatch.setattr(drive, "CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
     seen = []
 
     def look(result):

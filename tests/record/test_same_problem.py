@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import islands
-from islands import InputError, parts
+from islands import InputError
+from islands.config import parts
 from islands.record import packing
 
 BOX = [(-5, 5)] * 2
@@ -26,10 +27,11 @@ class Config:
     scale: float
 
 
-def as_format_1(folder):
+def drop_identity(folder):
+    """Format 1 had none."""
     checkpoint = packing.unpack((folder / "checkpoint.bin").read_bytes())
     checkpoint.pop("identity", None)
-    (folder / "checkpoint.bin").write_bytes(packing.pack(checkpoint))
+    (folder / "checkpoint.bin").write_bytes(b"".join(packing.pack(checkpoint)))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_a_changed_constraint_is_refused(tmp_path, disc):
 
 def test_a_run_of_format_1_resumes_and_has_its_constraints_checked(tmp_path):
     islands.minimize(sum, BOX, constraints=[lambda x: x @ x - 1], out=tmp_path, **SMALL)
-    as_format_1(tmp_path)
+    drop_identity(tmp_path)
     with pytest.raises(InputError, match="constraint 0 has changed"):
         islands.resume(tmp_path, sum, constraints=[lambda x: x @ x - 9])
     assert islands.resume(tmp_path, sum, constraints=[lambda x: x @ x - 1], max_evals=400).nfev == 400
@@ -70,7 +72,7 @@ def test_stored_args_come_back_and_stay_as_they_were(tmp_path):
     name, out = f"{tmp_path}/ignores.py:f", tmp_path / "run"
     islands.minimize(name, BOX, (np.ones(2), (1, 2)), out=out, **SMALL)
     assert islands.resume(out, max_evals=400).nfev == 400
-    as_format_1(out)
+    drop_identity(out)
     with pytest.raises(InputError, match="args have changed"):
         islands.resume(out, args=([1, 1], 3))
     assert json.loads((out / "run.json").read_text())["problem"]["args"] == [[1, 1], [1, 2]]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import islands
-from islands.record.course import columns_of, course_of
+from islands.record.convergence import columns_of, course_of
 from islands.study import Study
 from islands.study.trial import takeover
 

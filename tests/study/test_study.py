@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import islands
-from islands import InputError, jit
+from islands import InputError
 from islands.cli import main
+from islands.compiling import jit
 from islands.problems import BBOB
 from islands.run import digests
 from islands.study import Study, load, running

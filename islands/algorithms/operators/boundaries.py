@@ -3,7 +3,7 @@
 import numpy as np
 
 from islands.algorithms.rows import clip
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 
 @kernel(allocates=False, inline=True)

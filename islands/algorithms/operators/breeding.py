@@ -14,11 +14,11 @@ from islands.algorithms.operators.mutation import MUTATIONS, Mutating, at_rate
 from islands.algorithms.operators.selection import SELECTIONS, Wheel, wheel_for
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import copy_row
+from islands.compiling.jit import kernel
 from islands.errors import InputError, check_count, check_number
-from islands.jit import kernel
 
 
-class Nursery(NamedTuple):
+class Breeder(NamedTuple):
     picks: np.ndarray
     crossover_rate: float
     wheel: Wheel
@@ -49,24 +49,24 @@ def _breeder(select: Any, cross: Any, mutate: Any, coded: bool) -> Any:
     crosses, mutates = cross is not None, mutate is not None  # Numba leaves out the branches that these rule out.
 
     def breed(
-        parents: np.ndarray, costs: np.ndarray, children: np.ndarray, nursery: Any, generation: int, stream: np.ndarray
+        parents: np.ndarray, costs: np.ndarray, children: np.ndarray, breeder: Any, generation: int, stream: np.ndarray
     ) -> None:
-        picks = nursery.picks[: len(children)]
-        select(costs, picks, nursery.wheel, stream)
-        pairs = pair_off(costs, picks, nursery.crossover_rate, stream)
+        picks = breeder.picks[: len(children)]
+        select(costs, picks, breeder.wheel, stream)
+        pairs = pair_off(costs, picks, breeder.crossover_rate, stream)
         for i in range(len(children)):
             copy_row(children, i, parents, picks[i])
         if coded:
-            encode(children, nursery.code)
-            chromosomes = nursery.code.bits[: len(children)]
+            encode(children, breeder.code)
+            chromosomes = breeder.code.bits[: len(children)]
         else:
             chromosomes = children
         if crosses:
-            cross(chromosomes[:pairs], chromosomes[pairs : 2 * pairs], nursery.mating, generation, stream)
+            cross(chromosomes[:pairs], chromosomes[pairs : 2 * pairs], breeder.mating, generation, stream)
         if mutates:
-            mutate(chromosomes, nursery.mutating, stream)
+            mutate(chromosomes, breeder.mutating, stream)
         if coded:
-            decode(children, nursery.code)
+            decode(children, breeder.code)
 
     return kernel(allocates=False)(breed)
 
@@ -114,17 +114,17 @@ class Breeding:
             raise InputError(f"groups must add up to the {dim} free variables, not to {sum(self.groups)}")
         return np.cumsum([0, *self.groups])
 
-    def breeder(self, coded: bool = False) -> Any:
+    def breeding_kernel(self, coded: bool = False) -> Any:
         """The kernel that fills `children` from `parents`."""
         (_, select, _), (_, cross, _), (_, change, _) = self._operators()
         return _breeder(select, cross, change and at_rate(change) if self.mutation_rate != 0 else None, coded)
 
-    def nursery(self, habitat: Habitat, children: int, code: Code | None = None) -> Nursery:
+    def breeder(self, habitat: Habitat, children: int, code: Code | None = None) -> Breeder:
         (_, _, pressure), (crossover, _, spread), (_, _, step) = self._operators()
         cuts = self.cuts(habitat.dim)
         if code:
             cuts = np.arange(code.starts[-1] + 1) if self.groups is None else code.starts[cuts]
-        return Nursery(
+        return Breeder(
             np.zeros(children, dtype=np.int64),
             float(self.crossover_rate),
             wheel_for(pressure, habitat.size),

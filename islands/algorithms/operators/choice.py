@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from islands import parts
+from islands.config import parts
 from islands.errors import InputError, check_count, check_name, check_number
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
+from islands.compiling.jit import kernel
 from islands.errors import InputError
-from islands.jit import kernel
 
 CODINGS = ("real", "binary", "gray")
 USUAL_BITS, MOST_BITS = 20, 52

@@ -8,7 +8,7 @@ import numpy as np
 from islands.algorithms import stream as random
 from islands.algorithms.operators.choice import Operator
 from islands.algorithms.rows import clip, copy_row
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 HALVING = 100  # Generations in which ordered crossover's epsilon falls to half.
 SHRINKAGE = 20  # It stops at this fraction of its first value.

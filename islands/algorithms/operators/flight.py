@@ -16,8 +16,8 @@ from islands.algorithms.operators.neighbourhoods import Neighbours, elect
 from islands.algorithms.operators.starts import spread
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned, clip, copy_row
+from islands.compiling.jit import kernel
 from islands.errors import InputError, check_name, check_number
-from islands.jit import kernel
 
 PULLS = {"constriction": 2.05, "inertia": 1.49618, "original": 2.0, "fully_informed": 2.05}
 """Each form's usual c1 and c2."""

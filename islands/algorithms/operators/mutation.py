@@ -9,7 +9,7 @@ import numpy as np
 from islands.algorithms import stream as random
 from islands.algorithms.operators.choice import Operator
 from islands.algorithms.rows import clip
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 
 class Mutating(NamedTuple):

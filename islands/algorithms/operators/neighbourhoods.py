@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import topologies
-from islands import parts
+from islands.compiling.jit import kernel
+from islands.config import parts
 from islands.errors import InputError, check_name
-from islands.jit import kernel
 from topologies.fixed import canonical
 
 ALIASES = {"gbest": "complete", "lbest": "ring"}

@@ -7,9 +7,8 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.operators.choice import Operator
-from islands.algorithms.operators.ranking import rank
-from islands.jit import kernel
-from islands.problem.cost import INFEASIBLE
+from islands.compiling.jit import kernel
+from islands.evaluation.ranking import INFEASIBLE, rank
 
 
 class Wheel(NamedTuple):

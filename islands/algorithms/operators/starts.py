@@ -7,7 +7,7 @@ import numpy as np
 from islands.algorithms import stream as random
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import aligned
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 
 SOBOL_DIMENSIONS = 21_201  # SciPy has direction numbers for this many.
 SAMPLES_A_CELL, ROUNDS = 30, 20

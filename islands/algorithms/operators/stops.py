@@ -6,21 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from islands.algorithms.state import numbers
+from islands.compiling.jit import kernel
 from islands.errors import check_count, check_number
-from islands.jit import kernel
-from islands.problem.cost import INFEASIBLE
+from islands.evaluation.ranking import INFEASIBLE
 
 
 @kernel(allocates=False)
 def judge(costs: np.ndarray, verdict: np.ndarray) -> None:
     """Take in a new generation's members. Their mean counts only when all are feasible."""
-    now, best, mean = verdict[0], math.inf, 0.0
+    scalars, best, mean = verdict[0], math.inf, 0.0
     for cost in costs:
         best = min(best, cost)
         mean += cost / len(costs) if cost < INFEASIBLE else math.nan
-    now.idle = 0 if best < now.best else now.idle + 1
-    now.halted = now.idle >= now.stall or mean <= now.mean_target or abs(mean - now.mean) < now.mean_change
-    now.best, now.mean = min(best, now.best), mean
+    scalars.idle = 0 if best < scalars.best else scalars.idle + 1
+    scalars.halted = (
+        scalars.idle >= scalars.stall or mean <= scalars.mean_target or abs(mean - scalars.mean) < scalars.mean_change
+    )
+    scalars.best, scalars.mean = min(best, scalars.best), mean
 
 
 @dataclass(frozen=True, kw_only=True)

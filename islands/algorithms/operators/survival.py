@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from islands.algorithms.operators.ranking import rank
 from islands.algorithms.rows import copy_row
-from islands.jit import kernel
+from islands.compiling.jit import kernel
+from islands.evaluation.ranking import rank
 
 
-class Contest(NamedTuple):
+class Survival(NamedTuple):
     """Room for the elites' indices, and for the merits and indices of all who compete."""
 
     elites: np.ndarray
@@ -19,20 +19,22 @@ class Contest(NamedTuple):
     losers: np.ndarray
 
 
-def contest_for(elites: int, children: int) -> Contest:
-    return Contest(np.zeros(elites, dtype=np.int64), np.zeros(elites + children), np.zeros(elites + children, np.int64))
+def survival_for(elites: int, children: int) -> Survival:
+    return Survival(
+        np.zeros(elites, dtype=np.int64), np.zeros(elites + children), np.zeros(elites + children, np.int64)
+    )
 
 
 @kernel(allocates=False)
 def survive(
-    positions: np.ndarray, costs: np.ndarray, children: np.ndarray, child_costs: np.ndarray, contest: Contest
+    positions: np.ndarray, costs: np.ndarray, children: np.ndarray, child_costs: np.ndarray, survival: Survival
 ) -> None:
     """The elites compete with the children, and the worst go until the size is restored. A child wins a tie.
 
     With no elites that is generational replacement, and with all as elites it is (mu + lambda).
     """
-    elites, kept, born = contest.elites, len(contest.elites), len(child_costs)
-    merits, losers = contest.merits[: kept + born], contest.losers[: kept + born - len(costs)]
+    elites, kept, born = survival.elites, len(survival.elites), len(child_costs)
+    merits, losers = survival.merits[: kept + born], survival.losers[: kept + born - len(costs)]
     rank(costs, elites)
     for k in range(kept + born):
         merits[k] = -(costs[elites[k]] if k < kept else child_costs[k - kept])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 from islands.neural.kernels.lanes import Lanes, exponent, larger, load, power_of_two, smaller, spread, store
 
 LN2 = 0.6931471805599453

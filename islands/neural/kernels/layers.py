@@ -6,7 +6,7 @@ A layer's weights are a matrix with a row for each input, then a row of biases, 
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 from islands.neural.kernels.curves import tanh
 from islands.neural.kernels.lanes import Lanes, load, spread, store, total, weight
 

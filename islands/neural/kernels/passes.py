@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 from islands.neural.kernels import layers, rules
 from islands.neural.kernels.curves import log_sum_exp, normalise
 from islands.neural.kernels.lanes import WIDTH, Lanes, load, spread, store, total

@@ -8,7 +8,7 @@ conclusions, weighted by firing. Products of hundreds of memberships underflow, 
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiling.jit import kernel
 from islands.neural.kernels.curves import log_sum_exp, normalise
 from islands.neural.kernels.lanes import load, spread, store, total, weight
 

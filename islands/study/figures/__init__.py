@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from islands.record.plot import Sheet, styled
+from islands.report.plot import Sheet, styled
 from islands.study.figures import curves, graphs, standings
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from islands.record.course import Columns, columns_of
-from islands.record.plot import INK, Sheet, count_axis, fit_scale
+from islands.record.convergence import Columns, columns_of
+from islands.report.plot import INK, Sheet, count_axis, fit_scale
 from islands.study.figures.series import FINEST_GAP, look, plotted, quantity, rows_of, sheet_with_legend, tagged
 
 POINTS, TARGETS, MOST_BANDS = 120, 41, 4

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from islands.record.course import Columns, columns_of, held_by_epoch
-from islands.record.plot import Sheet, draw_graph, draw_spread, epochs_behind, sheet, wrapped
+from islands.record.convergence import Columns, columns_of, held_by_epoch
+from islands.report.plot import Sheet, draw_graph, draw_spread, epochs_behind, sheet, wrapped
 from islands.study.figures.series import rows_of
 
 

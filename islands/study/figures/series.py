@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from islands.record.course import Columns
-from islands.record.plot import sheet, wrapped
+from islands.record.convergence import Columns
+from islands.report.plot import sheet, wrapped
 
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6a100"),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from islands.record.plot import MOST_VECTORS, Sheet, count_axis, fit_scale, sheet, wrapped
+from islands.report.plot import MOST_VECTORS, Sheet, count_axis, fit_scale, sheet, wrapped
 from islands.study.exports import heading
 from islands.study.figures.series import look, marker, plotted, quantity, sheet_with_legend, tagged
 from islands.study.statistics import median_with_interval

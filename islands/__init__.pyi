@@ -1,0 +1,31 @@
+from . import neural as neural
+from . import problems as problems
+from . import study as study
+from .algorithms.cmaes import CMAES as CMAES
+from .algorithms.cmaes import AdaptivePSO as AdaptivePSO
+from .algorithms.differential_evolution import AdaptiveGA as AdaptiveGA
+from .algorithms.ga import GA as GA
+from .algorithms.ga import ClassicalGA as ClassicalGA
+from .algorithms.hgapso import HGAPSO as HGAPSO
+from .algorithms.hybrid_mutation import HybridMutationGA as HybridMutationGA
+from .algorithms.polish import Polish as Polish
+from .algorithms.pso import PSO as PSO
+from .algorithms.recipe import Habitat as Habitat
+from .algorithms.recipe import Recipe as Recipe
+from .api import load as load
+from .api import maximize as maximize
+from .api import minimize as minimize
+from .api import resume as resume
+from .archipelago.migration import Migration as Migration
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .evaluation.answers import Outcome as Outcome
+from .evaluation.constraints import Equality as Equality
+from .evaluation.program import Program as Program
+from .record.result import Result as Result
+from .run.asktell import Archipelago as Archipelago
+from .space.variables import Choice as Choice
+from .space.variables import Integer as Integer
+from .space.variables import Real as Real
+
+__version__: str

@@ -1,1 +1,0 @@
-"""The recipes behind the presets. They fit themselves to the problem and the budget, and restart when stuck."""

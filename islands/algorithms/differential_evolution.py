@@ -1,0 +1,234 @@
+"""Differential evolution that adapts its rates and its axes, and shrinks as its budget runs out.
+
+It follows L-SHADE (Tanabe and Fukunaga, 2014). The public name of its recipe is `AdaptiveGA`.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from islands.algorithms import stream as random
+from islands.algorithms.operators import linear
+from islands.algorithms.recipe import Habitat
+from islands.algorithms.rows import clip
+from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, sizes_of, spend, triangle
+from islands.algorithms.state import numbers
+from islands.compiling.jit import kernel
+from islands.evaluation.ranking import HUGE, rank
+
+BREADTH = 0.45  # A new population's size, over the square root of the evaluations that are left.
+SHIELDED = 0.8  # The share of its course in which it admits no migrant.
+MEMORY = 5  # Generations whose successful rates are remembered.
+STEP, RATE, TURNED = range(3)  # What a child was made with: its step, its crossover rate, and whether on learnt axes.
+
+
+class Population(NamedTuple):
+    candidates: np.ndarray
+    positions: np.ndarray
+    costs: np.ndarray
+    archive: np.ndarray  # Parents that lost their place.
+    traits: np.ndarray
+    memory: np.ndarray  # By kind of axes, generation, and STEP or RATE.
+    covariance: np.ndarray
+    factor: np.ndarray
+    block: np.ndarray
+    order: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    discrete: np.ndarray
+    stream: np.ndarray
+    scalars: np.ndarray
+
+
+@kernel(allocates=False)
+def _restart(ga: Population) -> int:
+    """A new population, as large as the budget that is left can bring to an end."""
+    scalars = ga.scalars[0]
+    scalars.began, scalars.archived, scalars.generation, scalars.idle, scalars.turning = scalars.spent, 0, 0, 0, 0.5
+    scalars.first = max(scalars.least, min(int(BREADTH * math.sqrt(scalars.horizon - scalars.spent)), len(ga.costs)))
+    for kind in range(2):
+        for k in range(MEMORY):
+            ga.memory[kind, k, STEP], ga.memory[kind, k, RATE] = 0.5, 0.5 + 0.3 * kind
+    random.scatter(ga.stream, ga.low, ga.high, ga.candidates[: scalars.first])
+    return scalars.first
+
+
+@kernel(allocates=False)
+def _learn_axes(ga: Population) -> bool:
+    """Smooth the covariance of the members into the one so far, and factor it. False if there is none to use."""
+    n, (dim, columns) = ga.scalars[0].size, ga.covariance.shape
+    if columns == 1:
+        return False
+    rate = 1.0 if ga.scalars[0].generation == 1 else min(0.5, n / (dim * dim))
+    for j in range(dim):
+        mean, unit = 0.0, math.sqrt(rate / n) / (ga.high[j] - ga.low[j])
+        for i in range(n):
+            mean += ga.positions[i, j] / n
+        for i in range(n):
+            ga.block[j, i] = (ga.positions[i, j] - mean) * unit
+    linear.blend(ga.covariance, 1 - rate, ga.block, ga.block, n)
+    return linear.cholesky(ga.covariance, ga.factor)
+
+
+@kernel(allocates=False)
+def _cross(stream: np.ndarray, move: np.ndarray, rate: float) -> None:
+    """Keep each part of `move` with probability `rate`, and one for certain."""
+    certain, base = random.below(stream, len(move)), random.reserve(stream, len(move))
+    for j in range(len(move)):
+        move[j] = move[j] if j == certain or random.fraction(random.word_at(base, j)) < rate else 0.0
+
+
+@kernel(allocates=False)
+def _ask(ga: Population) -> int:
+    scalars, x, moves, stream = ga.scalars[0], ga.positions, ga.candidates, ga.stream
+    if scalars.over:
+        return _restart(ga)
+    n, dim, turned = scalars.size, len(ga.low), 0
+    turning = scalars.turning if _learn_axes(ga) else 0.0
+    rank(ga.costs[:n], ga.order[:n])
+    for i in range(n):
+        kind = int(random.uniform(stream) < turning)
+        recalled, step = ga.memory[kind, random.below(stream, MEMORY)], 0.0
+        while step <= 0:
+            step = min(recalled[STEP] + 0.1 * math.tan(math.pi * (random.uniform(stream) - 0.5)), 1.0)
+        rate = clip(recalled[RATE] + 0.1 * random.normal(stream), 0.0, 1.0)
+        ga.traits[i, STEP], ga.traits[i, RATE], ga.traits[i, TURNED] = step, rate, kind
+        elite = x[ga.order[random.below(stream, max(2, n // 6))]]
+        a = (i + 1 + random.below(stream, n - 1)) % n
+        b = (a + 1 + random.below(stream, n + scalars.archived - 1)) % (n + scalars.archived)
+        other = x[b] if b < n else ga.archive[b - n]
+        for j in range(dim):
+            moves[i, j] = step * (elite[j] - x[i, j] + x[a, j] - other[j])
+        if kind:
+            for j in range(dim):
+                ga.block[j, turned] = moves[i, j] / (ga.high[j] - ga.low[j])
+            turned += 1
+        else:
+            _cross(stream, moves[i], rate)
+
+    linear.whiten(ga.factor, ga.block, turned)
+    column = 0
+    for i in range(n):
+        if ga.traits[i, TURNED]:
+            _cross(stream, ga.block[:, column], ga.traits[i, RATE])
+            column += 1
+    linear.colour(ga.factor, ga.block, turned)
+
+    column = 0
+    for i in range(n):
+        if ga.traits[i, TURNED]:
+            for j in range(dim):
+                moves[i, j] = ga.block[j, column] * (ga.high[j] - ga.low[j])
+            column += 1
+        j = random.below(stream, dim)
+        if ga.discrete[j] and random.uniform(stream) < 0.1:  # Differences die out once all round to the same number.
+            moves[i, j] += 1.0 if random.uniform(stream) < 0.5 else -1.0
+        for j in range(dim):
+            gene = x[i, j] + moves[i, j]
+            inside = clip(gene, ga.low[j], ga.high[j])
+            moves[i, j] = gene if gene == inside else 0.5 * (inside + x[i, j])
+    return n
+
+
+@kernel(allocates=False)
+def _adapt(ga: Population, costs: np.ndarray) -> None:
+    """Remember the rates of the children that beat their parents, and favour the axes that made more of them."""
+    scalars, plain = ga.scalars[0], 0.0
+    for kind in range(2):
+        tried = wins = total = steps = step_squares = rates = 0.0
+        for i in range(scalars.size):
+            if ga.traits[i, TURNED] == kind:
+                tried += 1
+                if costs[i] < ga.costs[i]:
+                    weight = min(ga.costs[i] - costs[i], HUGE)
+                    wins, total, rates = wins + 1, total + weight, rates + weight * ga.traits[i, RATE]
+                    steps += weight * ga.traits[i, STEP]
+                    step_squares += weight * ga.traits[i, STEP] ** 2
+        if steps:
+            recalled = ga.memory[kind, scalars.generation % MEMORY]
+            recalled[STEP], recalled[RATE] = step_squares / steps, rates / total
+        success = wins / max(tried, 1.0)
+        if kind == 0:
+            plain = success
+        elif plain + success:
+            scalars.turning = clip(0.9 * scalars.turning + 0.1 * success**2 / (plain**2 + success**2), 0.1, 0.9)
+
+
+@kernel(allocates=False)
+def _shrink(ga: Population) -> None:
+    """Drop the worst members, down a straight line that reaches the least size at the horizon."""
+    scalars = ga.scalars[0]
+    left = (scalars.horizon - scalars.spent) / (scalars.horizon - scalars.began)
+    while scalars.size > scalars.least + (scalars.first - scalars.least) * left + 0.5:
+        worst = linear.highest(ga.costs, scalars.size)
+        scalars.size -= 1
+        linear.copy(ga.positions[scalars.size], ga.positions[worst])
+        ga.costs[worst] = ga.costs[scalars.size]
+    scalars.archived = min(scalars.archived, scalars.size)
+
+
+@kernel(allocates=False)
+def _tell(ga: Population, costs: np.ndarray) -> None:
+    scalars, n = ga.scalars[0], len(costs)
+    if not scalars.over:
+        _adapt(ga, costs)
+    scalars.size, scalars.generation, scalars.idle = n, scalars.generation + 1, scalars.idle + 1
+    best, worst = math.inf, -math.inf
+    for i in range(n):
+        if costs[i] < ga.costs[i] and not scalars.over:
+            place = scalars.archived if scalars.archived < n else random.below(ga.stream, n)
+            linear.copy(ga.positions[i], ga.archive[place])
+            scalars.archived, scalars.idle = min(scalars.archived + 1, n), 0
+        if costs[i] <= ga.costs[i] or scalars.over:
+            linear.copy(ga.candidates[i], ga.positions[i])
+            ga.costs[i] = costs[i]
+        best, worst = min(best, ga.costs[i]), max(worst, ga.costs[i])
+    outlived = spend(scalars, n)
+    _shrink(ga)
+    converged = scalars.generation > 10 and worst - best <= 1e-14 * abs(best)
+    scalars.over = converged or scalars.idle > 50 + len(ga.low) or (outlived and scalars.first > scalars.least)
+
+
+@dataclass(frozen=True)
+class AdaptiveGA(AdaptiveRecipe):
+    """Each child moves from its parent towards an elite and along the difference of two others, and may replace it."""
+
+    role = "ga"
+    ask_kernel, tell_kernel = _ask, _tell
+
+    def default_size(self, dim: int) -> int:
+        return 6
+
+    def start(self, habitat: Habitat) -> Population:
+        horizon = horizon_of(habitat)
+        least, most = sizes_of(habitat, BREADTH * math.sqrt(horizon))
+        scalars = numbers(
+            size=least, least=least, first=least, spent=0, began=0, horizon=horizon, over=True,
+            generation=0, idle=0, archived=0, turning=0.5,
+        )  # fmt: skip
+        positions = np.tile(habitat.low, (most, 1))
+        return Population(
+            candidates=positions.copy(),
+            positions=positions,
+            costs=np.full(most, np.inf),
+            archive=positions.copy(),
+            traits=np.zeros((most, 3)),
+            memory=np.zeros((2, MEMORY, 2)),
+            covariance=triangle(habitat),
+            factor=triangle(habitat),
+            block=np.zeros((habitat.dim, most)),
+            order=np.zeros(most, dtype=np.int64),
+            low=habitat.low,
+            high=habitat.high,
+            discrete=habitat.discrete,
+            stream=random.start(habitat.seed),
+            scalars=scalars,
+        )
+
+    def admission(self, state: Population) -> float:
+        """Migrants are kept out until late in its course, so that it can find what the others missed."""
+        scalars = state.scalars[0]
+        young = scalars["spent"] - scalars["began"] < SHIELDED * (scalars["horizon"] - scalars["began"])
+        return -np.inf if young else super().admission(state)

@@ -1,0 +1,223 @@
+"""Many islands stepped together, so that an epoch of them all costs a few kernel calls and no Python an island."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Sequence
+from time import monotonic
+from typing import Any
+
+import numba
+import numpy as np
+
+from islands.algorithms.recipe import KernelRecipe
+from islands.archipelago import mail, migrants
+from islands.archipelago.compiled_loop import AT_LIMIT, compiled_loop, note_pause, scratch_for
+from islands.archipelago.island import Island
+from islands.archipelago.messages import Orders, Report
+from islands.archipelago.statistics import EPOCH, IMPROVEMENT_COLUMNS, ISLAND, LOGGED, NFEV, halt_of
+from islands.compiling.addresses import doubles_at, packed, unpacked
+from islands.compiling.jit import Direct, kernel, outer_loop
+from islands.evaluation.objective import Objective
+
+SIZE, SEED, COSTS, POSITIONS = range(4)  # An island's row of `members`. From POSITIONS on come its gene arrays.
+DONE, PAUSED, IRREGULAR = range(3)
+SPARE_IMPROVEMENTS = 128
+
+
+def can_group(islands: Sequence[Island], objective: Objective) -> bool:
+    """Kernels must be able to do all of it: the objective, the recipes' steps, and the plain way of migrating."""
+    first = islands[0]
+    own_policy = first.migrants.own_choose or first.migrants.own_place
+    if len(islands) < 2 or own_policy or first.plan.exchange or first.plan.keep_evaluations or not objective.compiled:
+        return False
+    methods = [(kind, name) for kind in {type(island.recipe) for island in islands} for name in PLAIN_METHODS]
+    return all(getattr(kind, name) is getattr(KernelRecipe, name) for kind, name in methods)
+
+
+PLAIN_METHODS = ("ask", "tell", "members", "receive", "admission")
+
+
+class Group:
+    """An epoch in which anything unusual happens, such as a limit, is left for the islands to finish one by one."""
+
+    def __init__(self, islands: Sequence[Island], objective: Objective) -> None:
+        self.islands, self.objective, self.plan, self.policy = islands, objective, islands[0].plan, islands[0].migrants
+        self.rows = np.array([island.statistics.row for island in islands])
+        self.members = np.array([_members(island) for island in islands])
+        room = max(len(island.state.candidates) for island in islands)
+        self.improvements = np.empty((len(islands), room + SPARE_IMPROVEMENTS, IMPROVEMENT_COLUMNS))
+        self.scratch, self.left = scratch_for(room), np.zeros(len(islands), dtype=np.int64)
+        by_recipe = defaultdict(list)
+        for place, island in enumerate(islands):
+            island.statistics.row = self.rows[place]
+            by_recipe[id(island.recipe)].append(place)
+        self.loops = [self._loop_for(places) for places in by_recipe.values()]
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether every island is between generations, with no order in hand."""
+        return not any(i.orders or i.batch is not None or i.finished or i.needs_python for i in self.islands)
+
+    def run(self, orders: Orders, deadline: float) -> Report | None:
+        """Carry out an order for each island, or as much of them as is plain."""
+        rows, policy, arrivals = self.rows, self.policy, orders.arrivals.copy()
+        limits = orders.max_generations, orders.max_evals, orders.target
+        if not _arrive(rows, self.members, arrivals, orders.epoch, policy.replace, *limits):
+            return None
+        arrived = arrivals[:, : mail.HEADER].copy()
+        if all(self._run(loop, orders, deadline) for loop in self.loops):
+            moves = policy.width, policy.size, policy.select
+            summaries, emigrants, improvements = _depart(rows, self.members, self.improvements, *moves, *limits)
+            if len(summaries):
+                return Report(summaries, emigrants, emigrants[:0], arrived, improvements, [], {})
+        for island, improvements, left in zip(self.islands, self.improvements, self.left.tolist(), strict=True):
+            island.statistics.improvements = improvements
+            island.arrived = arrived[arrived[:, mail.TARGET] == island.number]
+            if left > 0:
+                island.take_unscored(left - 1)
+        self.left[:] = 0
+        return None
+
+    def _loop_for(self, places: list[int]) -> tuple[Direct, Any, np.ndarray, np.ndarray]:
+        first, pack = self.islands[places[0]], Direct(packed)
+        assert isinstance(first.recipe, KernelRecipe)
+        states = np.array([pack.call(self.islands[place].state) for place in places])
+        return Direct(_each_of(compiled_loop(*first.recipe.kernels))), first.state, states, np.array(places)
+
+    def _run(self, loop: tuple[Any, ...], orders: Orders, deadline: float) -> bool:
+        objective: Any = self.objective
+        until = (
+            min(orders.until_generation, orders.max_generations),
+            orders.until_evals,
+            orders.max_evals,
+            orders.target,
+        )
+        while True:
+            began, arrays = monotonic(), (self.rows, self.improvements, self.scratch, self.left)
+            ending = loop[0].call(*loop[1:], *arrays, *objective.compiled, self.plan.sign, *until, objective.stride)
+            if ending != PAUSED or monotonic() > deadline:
+                return ending == DONE
+            note_pause(objective, began)
+
+
+def _members(island: Island) -> list[int]:
+    recipe: Any = island.recipe
+    costs, arrays = recipe.members(island.state)[1], recipe.gene_arrays(island.state)
+    return [len(costs), island.migrants.seed, costs.ctypes.data, arrays[0].ctypes.data, arrays[-1].ctypes.data]
+
+
+@functools.cache
+def _each_of(generations: Any) -> Any:
+    def each(
+        like: Any,
+        states: np.ndarray,
+        places: np.ndarray,
+        rows: np.ndarray,
+        improvements: np.ndarray,
+        scratch: Any,
+        left: np.ndarray,
+        address: int,
+        data: np.ndarray,
+        sign: float,
+        until_generation: float,
+        until_evals: np.ndarray,
+        max_evals: np.ndarray,
+        target: float,
+        stride: int,
+    ) -> int:
+        allowance = float(stride)
+        for k in range(len(places)):
+            i, state = places[k], unpacked(like, states[k])
+            pause = rows[i, NFEV] + allowance
+            limits = until_generation, min(until_evals[i], max_evals[i], pause), max_evals[i], target
+            ending = generations(state, rows[i], improvements[i], scratch, address, data, sign, *limits)
+            if ending != AT_LIMIT:
+                left[i] = max(ending + 1, 0)
+                return IRREGULAR
+            allowance = pause - rows[i, NFEV]
+            if allowance <= 0:
+                return PAUSED
+        return DONE
+
+    return outer_loop(each)
+
+
+@kernel(allocates=False)
+def _any_halted(rows: np.ndarray, max_generations: float, max_evals: np.ndarray, target: float) -> bool:
+    halted = False
+    for i in range(len(rows)):
+        halted |= halt_of(rows[i], max_generations, max_evals[i], target) > 0
+    return halted
+
+
+@kernel
+def _arrive(
+    rows: np.ndarray,
+    members: np.ndarray,
+    arrivals: np.ndarray,
+    epoch: int,
+    replace: int,
+    max_generations: float,
+    max_evals: np.ndarray,
+    target: float,
+) -> bool:
+    """Open the epoch on every island, and take in its arrivals. False, with nothing done, if one cannot open it."""
+    for i in range(len(rows)):
+        if rows[i, EPOCH] >= epoch:
+            return False
+    if _any_halted(rows, max_generations, max_evals, target):
+        return False
+    end, dim = 0, arrivals.shape[1] - mail.HEADER
+    for i in range(len(rows)):
+        rows[i, EPOCH], rows[i, LOGGED], first = epoch, 0, end
+        while end < len(arrivals) and arrivals[end, mail.TARGET] == rows[i, ISLAND]:
+            arrivals[end, mail.EPOCH] = epoch
+            end += 1
+        size, seed = members[i, SIZE], members[i, SEED] + 2 * epoch + 1
+        held = numba.carray(doubles_at(members[i, COSTS]), size)
+        slots, genes, costs = migrants.place_and_accept(arrivals[first:end], held, replace, seed, np.inf, rows[i])
+        for column in range(POSITIONS, members.shape[1]):
+            array = numba.carray(doubles_at(members[i, column]), (size, dim))
+            for k in range(len(slots)):
+                held[slots[k]] = costs[k]
+                for j in range(dim):
+                    array[slots[k], j] = genes[k, j]
+    return True
+
+
+@kernel
+def _depart(
+    rows: np.ndarray,
+    members: np.ndarray,
+    improvements: np.ndarray,
+    width: np.ndarray,
+    count: int,
+    select: int,
+    max_generations: float,
+    max_evals: np.ndarray,
+    target: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The summaries, emigrants and improvements of all islands, or of none if one has halted."""
+    n, total = 0 if _any_halted(rows, max_generations, max_evals, target) else len(rows), 0
+    for i in range(n):
+        total += int(rows[i, LOGGED])
+    summaries, logged = np.empty((n, rows.shape[1])), np.empty((total, IMPROVEMENT_COLUMNS))
+    emigrants, left, total = np.empty((n * count, mail.HEADER + len(width))), 0, 0
+    for i in range(n):
+        _append(summaries, i, rows[i : i + 1])
+        size, seed = members[i, SIZE], members[i, SEED] + 2 * int(rows[i, EPOCH])
+        positions = numba.carray(doubles_at(members[i, POSITIONS]), (size, len(width)))
+        costs = numba.carray(doubles_at(members[i, COSTS]), size)
+        leaving = migrants.depart(summaries[i], positions, costs, width, count, select, seed, int(rows[i, ISLAND]))
+        left = _append(emigrants, left, leaving)
+        total = _append(logged, total, improvements[i][: int(rows[i, LOGGED])])
+        rows[i, LOGGED] = 0
+    return summaries, emigrants[:left], logged
+
+
+@kernel(allocates=False)
+def _append(target: np.ndarray, used: int, rows: np.ndarray) -> int:
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            target[used + i, j] = rows[i, j]
+    return used + len(rows)

@@ -1,0 +1,1 @@
+"""Values, parts and spaces as flags and TOML files write them."""

@@ -1,0 +1,1 @@
+"""Calling the user's objective and constraints, and comparing what they return."""

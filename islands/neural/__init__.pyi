@@ -1,0 +1,12 @@
+from .descent import Backprop as Backprop
+from .estimators import EvolvedClassifier as EvolvedClassifier
+from .estimators import EvolvedRegressor as EvolvedRegressor
+from .models import Matrix as Matrix
+from .models import Perceptron as Perceptron
+from .models import WangMendel as WangMendel
+from .network import Network as Network
+from .network import load as load
+from .problem import TrainingProblem as TrainingProblem
+from .training import Training as Training
+from .training import train as train
+from .training import training_problem as training_problem

@@ -1,1 +1,0 @@
-"""What is searched: spaces, the objective and its failures, constraints, and how candidates compare."""

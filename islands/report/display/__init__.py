@@ -1,0 +1,58 @@
+"""What a run shows while it works. It goes to stderr, or to a notebook's cell."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+
+from islands.archipelago.plan import Plan
+from islands.compiling import jit
+from islands.report.display.canvases import Canvas, Lines, Notebook, Terminal
+from islands.report.display.progress import Progress
+from islands.report.display.screen import Screen, ShownScreen
+from islands.settings import Settings
+
+COMPILING = "Compiling for this machine. It happens once: later runs start without it."
+
+_in_use = threading.Lock()
+
+
+@contextlib.contextmanager
+def showing(plan: Plan, settings: Settings) -> Iterator[Screen]:
+    """A run inside another's objective, or beside it in a thread, shows nothing."""
+    canvas = _canvas(settings.progress)
+    if canvas is None or not _in_use.acquire(blocking=False):
+        yield Screen()
+        return
+    try:
+        with ShownScreen(Progress(plan, settings), canvas(), asked=bool(settings.progress)) as screen:
+            yield screen
+    finally:
+        _in_use.release()
+
+
+@contextlib.contextmanager
+def announcing_compiles(progress: bool | None) -> Iterator[None]:
+    """Explain the wait of a first run, once, to anyone who would be shown its progress."""
+    unsaid = [COMPILING] if _canvas(progress) and not jit.on_compile else []
+
+    def announce() -> None:
+        if unsaid:
+            print(unsaid.pop(), file=sys.stderr, flush=True)
+
+    jit.on_compile.append(announce)
+    try:
+        yield
+    finally:
+        jit.on_compile.remove(announce)
+
+
+def _canvas(progress: bool | None) -> type[Canvas] | None:
+    if progress is False or sys.stderr is None:
+        return None
+    if "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        return Notebook
+    if sys.stderr.isatty():
+        return Lines if os.environ.get("TERM") in ("dumb", "unknown") else Terminal
+    return Lines if progress else None

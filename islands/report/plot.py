@@ -1,0 +1,204 @@
+"""Drawing: the look that all figures share, and the panels that show a single run."""
+
+import contextlib
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import ticker
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.figure import Figure
+
+from islands.record.convergence import (
+    Columns,
+    by_epoch,
+    columns_of,
+    course_of,
+    held_by_epoch,
+    links_of,
+    places_of,
+    sign_of,
+    spent_by_epoch,
+)
+from islands.report.text import printable
+
+WIDTH = 10.5  # Inches.
+INK, BLUE, ORANGE = "#2b3440", "#0072b2", "#d55e00"
+MOST_VECTORS = 1500  # Beyond this many shapes, a panel is saved as pixels.
+STYLE: Any = {
+    "text.parse_math": False,  # Users' names stay text.
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#9aa3ad",
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e9ecf0",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "islands",
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+}
+
+
+class Sheet(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return self.rendered("png", dpi=100)
+
+    def rendered(self, form: str, dpi: int = 200) -> bytes:
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
+        with styled(), matplotlib.rc_context({"svg.fonttype": "none"}):
+            self.savefig(file := io.BytesIO(), format=form, dpi=dpi, metadata=undated)
+        return file.getvalue()
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # In SVG, the viewer's own fonts draw them.
+        yield
+
+
+def sheet(titles: list[str], most_across: int = 3, height: float = 2.7, extra: float = 0, **sharing: Any) -> Any:
+    """A figure and its panels, one a title. `height` is a row's, and `extra` is room for a legend, in inches."""
+    down = -(-len(titles) // most_across)
+    across = -(-len(titles) // down)
+    figure = Sheet(figsize=(WIDTH, down * height + extra), layout="constrained")
+    panels = figure.subplots(down, across, squeeze=False, gridspec_kw={"hspace": 0.2 / height}, **sharing).ravel()
+    for panel in panels[len(titles) :]:
+        panel.remove()
+    for panel, title in zip(panels, titles, strict=False):
+        panel.set_title(wrapped(title, 108 // across), y=1)  # A given height saves Matplotlib a slow search.
+    return figure, list(panels[: len(titles)])
+
+
+def wrapped(label: str, width: int) -> str:
+    return textwrap.fill(printable(label, keep="\n\t"), width, max_lines=3, placeholder="…")
+
+
+def count_axis(axis: Any) -> None:
+    axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(ticker.EngFormatter(sep=""))
+
+
+def fit_scale(panel: Any, values: np.ndarray, axis: str = "y") -> None:
+    """Logarithmic where the values are positive and span a wide range."""
+    finite = values[np.isfinite(values)]
+    if len(finite) and 0 < 8 * finite.min() < finite.max():
+        panel.set(**{f"{axis}scale": "log"})
+        ticks = getattr(panel, f"{axis}axis")
+        steps = (1, 2, 5) if finite.max() < 100 * finite.min() else (1,)
+        ticks.set_major_locator(ticker.LogLocator(subs=steps, numticks=7 if axis == "y" else 5))
+        ticks.set_major_formatter(_power)
+        ticks.set_minor_locator(ticker.NullLocator())
+
+
+def _power(value: float, _: Any) -> str:
+    if 0.01 <= value < 10_000:
+        return f"{value:g}"
+    digit, exponent = f"{value:.0e}".split("e")
+    return f"{digit}e{int(exponent)}"
+
+
+def epochs_behind(held: np.ndarray) -> np.ndarray:
+    """For each epoch and island, how long ago the best island was first as good. Only the best is 0 behind."""
+    best = held.min(axis=1)
+    return np.where(
+        held == best[:, None], 0, np.maximum(np.arange(len(held))[:, None] - np.searchsorted(-best, -held), 1)
+    )
+
+
+def draw_spread(panel: Any, held: np.ndarray, most_behind: float | None = None) -> Any:
+    """A heat map of `epochs_behind`, with a dot on each island that found a new best."""
+    behind = epochs_behind(held)
+    limit = most_behind or max(np.percentile(behind, 95), 1)
+    image = panel.imshow(behind.T, aspect="auto", cmap="YlGnBu", norm=PowerNorm(0.7, 0, limit), interpolation="none")
+    found = np.flatnonzero(np.diff(np.unique(-held.min(axis=1), return_inverse=True)[1], prepend=-1))
+    panel.plot(found, held[found].argmin(axis=1), ".", color=ORANGE, markersize=3, rasterized=len(held) > MOST_VECTORS)
+    panel.grid(False)
+    count_axis(panel.xaxis)
+    panel.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
+    return image
+
+
+def draw_graph(panel: Any, n: int, links: Columns, most_improved: float | None = None) -> Any:
+    """Each link is a wedge that points at its target: wide if it had many accepted, dark if many were improvements."""
+    places = _places(n, np.column_stack([links["source"], links["target"]]))
+    order = np.argsort(links["improved"], kind="stable")
+    start, end = places[links["source"][order]], places[links["target"][order]]
+    aside = (end - start)[:, ::-1] * (1, -1) / np.maximum(np.hypot(*(end - start).T), 1e-9)[:, None]
+    widths = 0.012 + 0.05 * links["accepted"][order] / max(links["accepted"].max(initial=0), 1)
+    widths *= min(1, (36 / max(len(order), 1)) ** 0.7)
+    wedges = np.stack([start, start + aside * widths[:, None], end], axis=1)
+    shapes = PolyCollection(list(wedges), linewidths=0, rasterized=len(order) > MOST_VECTORS)
+    shapes.set(cmap=_TRAFFIC, norm=Normalize(0, most_improved or max(links["improved"].max(initial=0), 1)))
+    shapes.set_array(links["improved"][order])
+    panel.add_collection(shapes)
+    panel.scatter(*places.T, s=min(40, 700 / n), color=INK, edgecolors="white", linewidths=0.6, zorder=3)
+    panel.set(xlim=(-1.12, 1.12), ylim=(-1.12, 1.12), aspect="equal")
+    panel.axis("off")
+    return shapes
+
+
+_TRAFFIC = matplotlib.colors.LinearSegmentedColormap.from_list("traffic", ["#b4c3d3", "#f0a030", "#a01818"])
+
+
+def _places(n: int, edges: np.ndarray) -> np.ndarray:
+    """A circle, but springs for a sparse connected graph that is more than a ring."""
+    import networkx
+
+    graph = networkx.empty_graph(n)
+    graph.add_edges_from(edges.tolist())
+    if 3 < n <= 150 and networkx.density(graph) < 0.4 and networkx.is_connected(graph):
+        circle = networkx.circular_layout(graph)
+        if not all(graph.has_edge(node, (node + 1) % n) for node in range(n)):
+            circle = networkx.kamada_kawai_layout(graph, pos=circle)
+        return np.array([circle[node] for node in range(n)])
+    angles = 2 * np.pi * np.arange(n) / n
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def overview(result: Any) -> Sheet:
+    sign, history = sign_of(result), columns_of(result.history)
+    spent = spent_by_epoch(history)
+    titles = ["Convergence", "Diversity", "How a good solution spreads", "Traffic"]
+    with styled():
+        figure, (convergence, diversity, *between) = sheet(titles[: 4 if spent.shape[1] > 1 else 2], 2, 3.4)
+        evaluations, course = spent.sum(axis=1), course_of(history, columns_of(result.improvements), sign)
+        own = convergence.plot(evaluations, by_epoch(history, history["best"])[:, :64], color=BLUE, alpha=0.3, lw=0.8)
+        steps = np.append(course.evaluation, result.nfev), np.append(course.value, result.fun)
+        best = convergence.plot(*steps, color=ORANGE, drawstyle="steps-post")
+        convergence.legend([*best, own[0]], ["best so far", "each island"])
+        convergence.set_ylabel("Value")
+        fit_scale(convergence, course.value[course.value != 0])
+
+        spreads = {"within islands": "diversity"} | ({"between islands": "separation"} if between else {})
+        places = places_of(history, history["epoch"])
+        counts = np.maximum(np.bincount(places, minlength=1), 1)
+        means = np.array([np.bincount(places, history[name], 1) / counts for name in spreads.values()])
+        for label, mean, colour in zip(spreads, means, (BLUE, ORANGE), strict=False):
+            diversity.plot(evaluations, mean, color=colour, label=label, marker="." if len(mean) < 3 else "")
+        diversity.legend()
+        diversity.set_ylabel("Distance, as a share of the bounds")
+        fit_scale(diversity, means[means > 0])
+        for panel in (convergence, diversity):
+            panel.set_xlabel("Evaluations")
+            count_axis(panel.xaxis)
+        if between:
+            (spread, traffic), held = between, held_by_epoch(history, sign)
+            figure.colorbar(draw_spread(spread, held), label="Epochs behind the best island", extend="max")
+            spread.set(xlabel="Epoch", ylabel="Island")
+            links = links_of(result.migrations, history, held, sign)
+            figure.colorbar(draw_graph(traffic, spent.shape[1], links), label="Improvements carried")
+    return figure

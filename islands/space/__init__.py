@@ -1,0 +1,1 @@
+"""Variables, and the spaces that they span."""
