@@ -4,6 +4,9 @@ from . import study as study
 from .algorithms.cmaes import CMAES as CMAES
 from .algorithms.cmaes import AdaptivePSO as AdaptivePSO
 from .algorithms.differential_evolution import AdaptiveGA as AdaptiveGA
+from .algorithms.differential_evolution import DifferentialEvolution as DifferentialEvolution
+from .algorithms.elite_ga import EliteGA as EliteGA
+from .algorithms.enhancing_pso import EnhancingPSO as EnhancingPSO
 from .algorithms.ga import GA as GA
 from .algorithms.ga import ClassicalGA as ClassicalGA
 from .algorithms.hgapso import HGAPSO as HGAPSO

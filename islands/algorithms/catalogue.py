@@ -3,7 +3,9 @@
 from typing import Any
 
 from islands.algorithms.cmaes import CMAES, AdaptivePSO
-from islands.algorithms.differential_evolution import AdaptiveGA
+from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
+from islands.algorithms.elite_ga import EliteGA
+from islands.algorithms.enhancing_pso import EnhancingPSO
 from islands.algorithms.ga import GA, ClassicalGA
 from islands.algorithms.hgapso import HGAPSO
 from islands.algorithms.hybrid_mutation import HybridMutationGA
@@ -25,6 +27,9 @@ RECIPES: dict[str, type[Recipe]] = {
         AdaptivePSO,
         CMAES,
         Polish,
+        DifferentialEvolution,
+        EliteGA,
+        EnhancingPSO,
     )
 }
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +11,19 @@ from islands.algorithms.operators import covariance as models
 from islands.algorithms.operators import elite_swarm, linear
 from islands.algorithms.operators.covariance import CENTRE, Model
 from islands.algorithms.operators.elite_swarm import Guests
+from islands.algorithms.operators.elites import UNBRED, UNFINISHED, Finds, finds_for, note_find
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
-from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, sizes_of, spend
+from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, is_open_ended, sizes_of, spend
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
-from islands.errors import check_name
+from islands.errors import check_name, check_number
 from islands.evaluation.ranking import rank
 
 STALE = 2  # The age, in generations, at which a personal best stops attracting and may be forgotten.
 SEEDED_SIGMA = 0.02  # The first step from the user's starting point. It soon grows if it is too short.
+FIRST_BREADTH = 2.5  # With no end in sight, a wide population starts at this many times the local size.
+CONVERGED = 0.01  # A run that ends with steps shorter than this share of the ranges has found an optimum.
 VIOLATION_WEIGHT = 1.3  # Above 1, so that the way downhill always leads towards the feasible.
 
 
@@ -35,13 +38,24 @@ class Swarm(NamedTuple):
     high: np.ndarray
     model: Model
     guests: Guests
+    finds: Finds
     stream: np.ndarray
     scalars: np.ndarray
 
 
 @kernel(allocates=False)
+def begin_run(swarm: Swarm, sigma: float) -> None:
+    """Forget all but the centre."""
+    scalars = swarm.scalars[0]
+    models.begin(swarm.model, sigma)
+    for i in range(len(swarm.ages)):
+        swarm.ages[i] = STALE
+    scalars.best, scalars.typical, scalars.spread, scalars.idle, scalars.over = math.inf, math.inf, 0.0, 0, False
+
+
+@kernel(allocates=False)
 def _restart(swarm: Swarm) -> None:
-    """Begin a flight: around the best known point at a random scale, or from a random place."""
+    """Begin a run: around the best known point at a random scale, or from a random place."""
     scalars, centre = swarm.scalars[0], swarm.model.vectors[CENTRE]
     best, sigma = linear.lowest(swarm.costs, scalars.size), 0.2
     if scalars.seeded and scalars.spent:
@@ -53,17 +67,16 @@ def _restart(swarm: Swarm) -> None:
     else:
         for j in range(len(centre)):
             centre[j] = swarm.low[j] + (0.1 + 0.8 * random.uniform(swarm.stream)) * (swarm.high[j] - swarm.low[j])
-    models.begin(swarm.model, sigma)
-    for i in range(len(swarm.ages)):
-        swarm.ages[i] = STALE
-    scalars.best, scalars.typical, scalars.spread, scalars.idle = math.inf, math.inf, 0.0, 0
+    begin_run(swarm, sigma)
+    if scalars.open_ended:  # A run costs about as much as all before it.
+        _resize(swarm, max(int(scalars.spent / scalars.generations), int(FIRST_BREADTH * scalars.least)))
 
 
 @kernel(allocates=False)
-def _resize(swarm: Swarm) -> None:
-    """Have as many particles as leave time to converge. The best known point stays among the members."""
+def _resize(swarm: Swarm, wanted: int) -> None:
+    """The best known point stays among the members."""
     scalars = swarm.scalars[0]
-    size = max(scalars.least, min(int((scalars.horizon - scalars.spent) / scalars.generations), scalars.most))
+    size = max(scalars.least, min(wanted, scalars.most))
     best = linear.lowest(swarm.costs, scalars.size)
     if best >= size:
         linear.copy(swarm.positions[best], swarm.positions[0])
@@ -74,12 +87,13 @@ def _resize(swarm: Swarm) -> None:
 
 
 @kernel(allocates=False)
-def _ask(swarm: Swarm) -> int:
+def ask(swarm: Swarm) -> int:
     scalars, x, best, ages = swarm.scalars[0], swarm.candidates, swarm.positions, swarm.ages
     centre, steps, low, high = swarm.model.vectors[CENTRE], swarm.model.steps, swarm.low, swarm.high
     if scalars.over:
         _restart(swarm)
-    _resize(swarm)
+    if not scalars.open_ended:  # As many as leave time to converge.
+        _resize(swarm, int((scalars.horizon - scalars.spent) / scalars.generations))
     n = scalars.size
     for j in range(len(centre)):
         centre[j] = clip(centre[j], low[j], high[j])
@@ -104,7 +118,7 @@ def _ask(swarm: Swarm) -> int:
 
 @kernel(allocates=False)
 def _review(swarm: Swarm, best: float, typical: float) -> bool:
-    """Narrow a flight that makes no headway. True if it has converged, stalled, or settled behind the best known."""
+    """Narrow a run that makes no headway. True if it has converged, stalled, or settled behind the best known."""
     scalars, model = swarm.scalars[0], swarm.model.scalars[0]
     pace = len(swarm.low) / scalars.size  # Small swarms need more generations for everything.
     scalars.idle = 0 if best < scalars.best or typical < scalars.typical else scalars.idle + 1
@@ -120,7 +134,7 @@ def _review(swarm: Swarm, best: float, typical: float) -> bool:
 
 
 @kernel(allocates=False)
-def _tell(swarm: Swarm, costs: np.ndarray) -> None:
+def tell(swarm: Swarm, costs: np.ndarray) -> None:
     scalars, n, order = swarm.scalars[0], swarm.scalars[0].size, swarm.order
     holder = linear.lowest(swarm.costs, n)
     for i in range(n):
@@ -134,6 +148,9 @@ def _tell(swarm: Swarm, costs: np.ndarray) -> None:
     if scalars.weighed:
         rank(swarm.merits[:n], order[:n])
     scalars.over = scalars.seeded or not models.learn(swarm.model, order, n) or _review(swarm, best, typical)
+    if scalars.over and not scalars.seeded:
+        origin = UNBRED if swarm.model.scalars[0].reach < CONVERGED else UNFINISHED
+        note_find(swarm.finds, swarm.candidates[order[0]], costs[order[0]], origin)
     scalars.weighed = False
     spend(scalars, len(costs))
 
@@ -142,16 +159,19 @@ def _tell(swarm: Swarm, costs: np.ndarray) -> None:
 class CMAES(AdaptiveRecipe):
     """CMA-ES with negative weights and restarts.
 
-    A "wide" population is as large as its budget allows, and shrinks as that runs out. A "local" one stays small.
+    A "wide" population grows from run to run or, if it knows its budget, shrinks as that runs out.
+    A "local" one stays small.
     """
 
     scope: str = "wide"
+    pull: float = 0.0
+    """The most of the way to a personal or a neighbourhood's best that a sample is moved."""
 
-    pull: ClassVar[float] = 0.0  # The most of the way to a personal or a neighbourhood's best that a particle goes.
-    ask_kernel, tell_kernel = _ask, _tell
+    ask_kernel, tell_kernel = ask, tell
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_number("pull", self.pull, 0, 1)
         check_name("scope", self.scope, ("wide", "local"))
 
     def default_size(self, dim: int) -> int:
@@ -161,9 +181,9 @@ class CMAES(AdaptiveRecipe):
         horizon, generations, local = horizon_of(habitat), 50 + 5.0 * habitat.dim, self.scope == "local"
         least, most = sizes_of(habitat, 0 if local else horizon / generations)
         scalars = numbers(
-            size=least, least=least, most=most, spent=0, horizon=horizon, generations=generations, pull=self.pull,
-            local=local, over=True, weighed=False, idle=0, best=0.0, typical=0.0, spread=0.0,
-            seeded=len(habitat.x0) > 0,
+            size=least, least=least, most=most, spent=0, horizon=horizon, generations=generations, local=local,
+            pull=float(self.pull), over=True, weighed=False, idle=0, best=0.0, typical=0.0, spread=0.0,
+            seeded=len(habitat.x0) > 0, open_ended=is_open_ended(habitat),
         )  # fmt: skip
         positions, costs = np.tile(habitat.low, (most + elite_swarm.MOST, 1)), np.full(most + elite_swarm.MOST, np.inf)
         return Swarm(
@@ -177,6 +197,7 @@ class CMAES(AdaptiveRecipe):
             high=habitat.high,
             model=models.blank(habitat, most),
             guests=elite_swarm.hosted_in(positions, costs),
+            finds=finds_for(habitat.dim),
             stream=random.start(habitat.seed),
             scalars=scalars,
         )
@@ -194,8 +215,11 @@ class CMAES(AdaptiveRecipe):
             if np.isfinite(merits).all():
                 state.merits[:size], state.scalars["weighed"] = merits, True
 
+    def finds(self, state: Swarm) -> Finds:
+        return state.finds
+
     def receive(self, state: Swarm, slots: np.ndarray, positions: np.ndarray, costs: np.ndarray) -> None:
-        """A migrant attracts no one, so that a flight ends where it would have. The next may start from it."""
+        """A migrant attracts no one, so that a run ends where it would have. The next may start from it."""
         super().receive(state, slots, positions, costs)
         state.ages[slots] = STALE
         if slots[0] >= len(state.costs) - elite_swarm.MOST:
@@ -213,5 +237,6 @@ class CMAES(AdaptiveRecipe):
 class AdaptivePSO(CMAES):
     """CMA-ES whose samples are pulled towards their own and their neighbours' bests on a ring. It has no velocities."""
 
+    pull: float = 0.2
+
     role = "pso"
-    pull = 0.2

@@ -1,6 +1,6 @@
 """Differential evolution that adapts its rates and its axes, and shrinks as its budget runs out.
 
-It follows L-SHADE (Tanabe and Fukunaga, 2014). The public name of its recipe is `AdaptiveGA`.
+It follows L-SHADE (Tanabe and Fukunaga, 2014).
 """
 
 import math
@@ -13,12 +13,13 @@ from islands.algorithms import stream as random
 from islands.algorithms.operators import linear
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
-from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, sizes_of, spend, triangle
+from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, is_open_ended, sizes_of, spend, triangle
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import HUGE, rank
 
 BREADTH = 0.45  # A new population's size, over the square root of the evaluations that are left.
+FIRST_COURSE = 600  # Evaluations a variable in which it first plans to converge, with no end in sight.
 SHIELDED = 0.8  # The share of its course in which it admits no migrant.
 MEMORY = 5  # Generations whose successful rates are remembered.
 STEP, RATE, TURNED = range(3)  # What a child was made with: its step, its crossover rate, and whether on learnt axes.
@@ -47,6 +48,8 @@ def _restart(ga: Population) -> int:
     """A new population, as large as the budget that is left can bring to an end."""
     scalars = ga.scalars[0]
     scalars.began, scalars.archived, scalars.generation, scalars.idle, scalars.turning = scalars.spent, 0, 0, 0, 0.5
+    if scalars.open_ended:  # A course costs as much as all before it.
+        scalars.horizon = max(FIRST_COURSE * len(ga.low), 2 * scalars.spent)
     scalars.first = max(scalars.least, min(int(BREADTH * math.sqrt(scalars.horizon - scalars.spent)), len(ga.costs)))
     for kind in range(2):
         for k in range(MEMORY):
@@ -192,10 +195,9 @@ def _tell(ga: Population, costs: np.ndarray) -> None:
 
 
 @dataclass(frozen=True)
-class AdaptiveGA(AdaptiveRecipe):
+class DifferentialEvolution(AdaptiveRecipe):
     """Each child moves from its parent towards an elite and along the difference of two others, and may replace it."""
 
-    role = "ga"
     ask_kernel, tell_kernel = _ask, _tell
 
     def default_size(self, dim: int) -> int:
@@ -206,7 +208,7 @@ class AdaptiveGA(AdaptiveRecipe):
         least, most = sizes_of(habitat, BREADTH * math.sqrt(horizon))
         scalars = numbers(
             size=least, least=least, first=least, spent=0, began=0, horizon=horizon, over=True,
-            generation=0, idle=0, archived=0, turning=0.5,
+            generation=0, idle=0, archived=0, turning=0.5, open_ended=is_open_ended(habitat),
         )  # fmt: skip
         positions = np.tile(habitat.low, (most, 1))
         return Population(
@@ -232,3 +234,10 @@ class AdaptiveGA(AdaptiveRecipe):
         scalars = state.scalars[0]
         young = scalars["spent"] - scalars["began"] < SHIELDED * (scalars["horizon"] - scalars["began"])
         return -np.inf if young else super().admission(state)
+
+
+@dataclass(frozen=True)
+class AdaptiveGA(DifferentialEvolution):
+    """Differential evolution that takes a GA's part in the exchange, and lends its elites to swarms."""
+
+    role = "ga"

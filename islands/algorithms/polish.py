@@ -10,9 +10,10 @@ from islands.algorithms import stream as random
 from islands.algorithms.operators import bfgs as descents
 from islands.algorithms.operators import linear
 from islands.algorithms.operators.bfgs import Descent
+from islands.algorithms.operators.elites import UNBRED, Finds, finds_for, note_find
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
-from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, sizes_of
+from islands.algorithms.sizing import MOST_GENES, AdaptiveRecipe, horizon_of, sizes_of
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 
@@ -35,6 +36,7 @@ class LocalSearch(NamedTuple):
     high: np.ndarray
     discrete: np.ndarray
     descent: Descent
+    finds: Finds
     stream: np.ndarray
     scalars: np.ndarray
 
@@ -127,6 +129,8 @@ def _tell(search: LocalSearch, costs: np.ndarray) -> None:
             descents.hear(search.descent, costs[: scalars.lead])
             record = search.costs[linear.lowest(search.costs, scalars.size)]
             over = descents.is_over(search.descent, record)
+            if over and search.descent.scalars[0].failures >= descents.MOST_FAILURES:
+                note_find(search.finds, search.positions[scalars.slot], search.costs[scalars.slot], int(UNBRED))
             if over and scalars.since - record <= 1e-12 * abs(record):
                 scalars.polished = record
         scalars.gene = (scalars.gene + len(costs) - scalars.lead) % len(search.low)
@@ -157,7 +161,9 @@ class Polish(AdaptiveRecipe):
             fruitless=0, turn=0, allowance=allowance, scanned=False, since=0.0, polished=math.inf,
         )  # fmt: skip
         return LocalSearch(
-            candidates=np.zeros((size if fixed else max(size, min(2 * dim + 1, LARGEST_BATCH)), dim)),
+            candidates=np.zeros(
+                (size if fixed else max(size, min(2 * dim + 1, LARGEST_BATCH, MOST_GENES // dim)), dim)
+            ),
             positions=np.tile(habitat.low, (size, 1)),
             costs=np.full(size, np.inf),
             merged=np.zeros(dim),
@@ -166,6 +172,10 @@ class Polish(AdaptiveRecipe):
             high=habitat.high,
             discrete=habitat.discrete,
             descent=descents.blank(habitat),
+            finds=finds_for(dim),
             stream=random.start(habitat.seed),
             scalars=scalars,
         )
+
+    def finds(self, state: LocalSearch) -> Finds:
+        return state.finds

@@ -1,85 +1,37 @@
-"""Our tuned archipelagos: which islands a problem of this size and budget gets."""
+"""Our tuned archipelagos: which islands a problem gets, and what is expected of each."""
 
-import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 from islands.algorithms.cmaes import CMAES, AdaptivePSO
-from islands.algorithms.differential_evolution import AdaptiveGA
+from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
+from islands.algorithms.elite_ga import EliteGA
+from islands.algorithms.enhancing_pso import EnhancingPSO
+from islands.algorithms.layout import Kind, Layout, Request, layout_of
 from islands.algorithms.polish import Polish
-from islands.algorithms.recipe import Recipe
 
-GA, POLISH = AdaptiveGA(), Polish()
-WIDE, LOCAL, LOCAL_CMAES = AdaptivePSO(), AdaptivePSO(scope="local"), CMAES(scope="local")
-UNKNOWN_BUDGET = 10_000  # Evaluations a variable that a run with no budget is laid out for.
-STEADY_SIZE = 30  # Members an island where the limit is in generations, which sizes that change would make meaningless.
-FEWEST_EPOCHS, MOST_EPOCHS = 10, 100
-
-
-class Request(NamedTuple):
-    """All that a preset may look at. None is what the user left open, or a budget that is not known."""
-
-    dim: int
-    budget: int | None
-    n_islands: int | None
-    population: int | None
-    generations: int | None = None
-
-
-class Layout(NamedTuple):
-    """A recipe, a size and a weight an island. The budget is shared out by weight."""
-
-    recipes: list[Recipe]
-    sizes: list[int]
-    weights: list[float]
-    epoch_evals: int | None = None
-    """Evaluations an epoch, over all islands. None, or an interval from the user, counts epochs in generations."""
-    delay: int = 1
-    exchange: bool = False
-
-
-def _layout(request: Request, shares: dict[Recipe, float], exchange: bool = False) -> Layout:
-    """An island of each recipe, with that share of the budget. The user's `n_islands` take them in turn, equally."""
-    listed = list(shares)
-    recipes = [listed[island % len(listed)] for island in range(request.n_islands or len(listed))]
-    if POLISH in recipes:  # The first island gets x0.
-        recipes = recipes[recipes.index(POLISH) :] + recipes[: recipes.index(POLISH)]
-    population = request.population or (request.generations and STEADY_SIZE)
-    sizes = [population or recipe.default_size(request.dim) for recipe in recipes]
-    if request.generations:
-        return Layout(recipes, sizes, [1.0] * len(recipes), exchange=exchange)
-    weights = [1.0 if request.n_islands else shares[recipe] for recipe in recipes]
-    evals = _evals_a_variable(request)
-    epochs = min(max(math.sqrt(evals), FEWEST_EPOCHS), MOST_EPOCHS)
-    return Layout(recipes, sizes, weights, max(int(evals * request.dim / epochs), sum(sizes)), exchange=exchange)
-
-
-def _evals_a_variable(request: Request) -> float:
-    return request.budget / request.dim if request.budget else UNKNOWN_BUDGET
+POLISH = Kind(Polish(), (0.73, 0.2, 0.05, 0.02))
+WIDE = Kind(CMAES(pull=0.2), (0.25, 0.6, 0.55, 0.1))
+LOCAL = Kind(CMAES(scope="local"), (0, 0.06, 0.08, 0.05))
+DE = Kind(DifferentialEvolution(), (0.02, 0.1, 0.14, 0.05))
+BREEDING = Kind(EliteGA(), (0, 0, 0, 0))
+FLIGHTS = Kind(EnhancingPSO(), (0.001, 0.04, 0.18, 0.78))
+AROUND_A_RING = (POLISH, BREEDING, FLIGHTS, LOCAL, DE, WIDE)
 
 
 def _hgapso(request: Request) -> Layout:
-    """One island has half of the budget at each size, so that two workers can share the work evenly."""
-    evals = _evals_a_variable(request)
-    if evals < 400:
-        return _layout(request, {GA: 2, WIDE: 8, POLISH: 10}, exchange=True)
-    if evals < 5000:
-        return _layout(request, {GA: 2, WIDE: 10, POLISH: 8}, exchange=True)
-    return _layout(request, {GA: 3, WIDE: 10, POLISH: 5, LOCAL: 2}, exchange=True)
+    """Past the first six, further islands are swarms and GAs in turn. A lone island is differential evolution."""
+    count = request.n_islands or 8
+    kinds = [BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, *[FLIGHTS, BREEDING] * count][:count] if count > 1 else [DE]
+    return layout_of(sorted(kinds, key=AROUND_A_RING.index), request, exchange=True)
 
 
-def _portfolio(request: Request) -> Layout:
-    evals = _evals_a_variable(request)
-    if evals < 400:
-        return _layout(request, {GA: 1, WIDE: 1, POLISH: 15, LOCAL_CMAES: 3}, exchange=True)
-    if evals < 5000:
-        return _layout(request, {GA: 1, WIDE: 10, POLISH: 7, LOCAL_CMAES: 2}, exchange=True)
-    return _layout(request, {GA: 2, WIDE: 11, POLISH: 4, LOCAL_CMAES: 3}, exchange=True)
+def _in_turn(*kinds: Kind) -> Callable[[Request], Layout]:
+    return lambda request: layout_of([kinds[i % len(kinds)] for i in range(request.n_islands or 2)], request)
 
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _hgapso,
-    "ga": lambda request: _layout(request._replace(n_islands=request.n_islands or 2), {GA: 1}),
-    "pso": lambda request: _layout(request, {WIDE: 9, LOCAL: 1}),
-    "portfolio": _portfolio,
+    "ga": _in_turn(Kind(AdaptiveGA(), (1, 1, 1, 1))),
+    "pso": _in_turn(Kind(AdaptivePSO(), (0.9, 0.9, 0.9, 0.9)), Kind(AdaptivePSO(scope="local"), (0.1, 0.1, 0.1, 0.1))),
+    "portfolio": _hgapso,
 }

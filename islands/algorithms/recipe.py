@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -25,10 +25,22 @@ class Habitat:
     """Starting points, a row each. The island puts them in the place of the first rows that are first asked."""
     sign: float = 1.0
     """1 to minimise and -1 to maximise. A feasible candidate's cost is `sign` times its value."""
+    budget_varies: bool = False
+    """The island's share follows its success, so `budget` is only the most that it could get."""
 
     @property
     def dim(self) -> int:
         return len(self.low)
+
+
+class Individuals(NamedTuple):
+    """Those who travel between islands, a row each."""
+
+    genes: np.ndarray
+    costs: np.ndarray
+    traits: np.ndarray
+    """What goes with the genes, such as a child's spread."""
+    origins: np.ndarray
 
 
 class Recipe:
@@ -42,7 +54,7 @@ class Recipe:
     """Members of an island with this recipe. It overrides the run's `population`."""
 
     role: ClassVar[str | None] = None
-    """Its part in the coordinator's exchange: "ga" lends elites, and "pso" enhances them."""
+    """Its part in the coordinator's exchange. "ga" lends elites to "pso", and "breeds" sends children to "enhances"."""
 
     def default_size(self, dim: int) -> int:
         return 40
@@ -81,6 +93,22 @@ class Recipe:
     def admission(self, state: Any) -> float:
         """A migrant that costs this much or more is turned away, whatever the migration policy says."""
         return np.inf
+
+    def welcome(self, state: Any, slots: np.ndarray, arrivals: Individuals) -> np.ndarray | None:
+        """In place of `admission` and `receive`: take in migrants, and return which. The policy refused slot -1."""
+        return None
+
+    def finds(self, state: Any) -> Any:
+        """The `Finds` in which it notes where its local searches end, if it does."""
+        return None
+
+    def children(self, state: Any, count: int, seed: int) -> Individuals:
+        """For the role "breeds": children for others to enhance. It changes nothing."""
+        raise NotImplementedError
+
+    def take_exchanged(self, state: Any, arrivals: Individuals) -> np.ndarray:
+        """Take in children for the role "enhances", or enhanced ones for "breeds", and return which."""
+        raise NotImplementedError
 
     def elite_slots(self, state: Any, count: int) -> np.ndarray:
         """The slots in which a swarm will enhance up to `count` of a GA's elites: here, those of its worse half."""

@@ -16,14 +16,17 @@ SPARE_SIZE = 100  # There is room to grow to this, in case the budget is raised.
 
 
 @dataclass(frozen=True)
-class AdaptiveRecipe(KernelRecipe):
-    """Its members are the first `scalars.size` rows of the state's arrays. `size` is the first of the scalars."""
-
+class SizedRecipe(KernelRecipe):
     population: int | None = None
 
     def __post_init__(self) -> None:
         if self.population is not None:
             object.__setattr__(self, "population", check_count("population", self.population, 1))
+
+
+@dataclass(frozen=True)
+class AdaptiveRecipe(SizedRecipe):
+    """Its members are the first `scalars.size` rows of the state's arrays. `size` is the first of the scalars."""
 
     def memory(self, size: int, dim: int) -> int:
         return super().memory(max(size, SPARE_SIZE), dim)
@@ -39,6 +42,11 @@ class AdaptiveRecipe(KernelRecipe):
         """Only news gets in. Copies of one migrant, epoch after epoch, would crowd everyone else out."""
         costs = self.members(state)[1]
         return costs[costs.argmin()]
+
+
+def is_open_ended(habitat: Habitat) -> bool:
+    """Whether it must be good at any moment, since it cannot know when its budget will end."""
+    return habitat.budget_varies or habitat.budget is None
 
 
 def horizon_of(habitat: Habitat) -> int:

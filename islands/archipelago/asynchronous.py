@@ -45,7 +45,8 @@ class Asynchronous(Coordinator):
                 if island not in self.working:
                     self.working[island] = self._collect(island)
                 epoch, own = self.epochs[island], [island]
-                grant = Grant(self.budget.grant(epoch).until[own], self.granted[own])
+                until, _, generations = self.budget.grant(epoch)
+                grant = Grant(until[own], self.granted[own], generations[own])
                 released.append(self._orders(self.everyone[own], epoch, self.working[island], grant))
         self._unsent.clear()
         return released
@@ -92,9 +93,9 @@ class Asynchronous(Coordinator):
     def is_cut_off(self) -> bool:
         return bool(self.working) or super().is_cut_off
 
-    def open_entries(self, peeks: Sequence[Report] = ()) -> list[Report]:
+    def _open_reports(self, peeks: Sequence[Report]) -> list[Report]:
         unheard = [peek for peek in peeks if peek.epoch >= self.epochs[peek.islands[0]]]
-        return [self._entry(unheard)] if unheard else []
+        return [merged(unheard)] if unheard else []
 
     def store(self, peeks: Sequence[Report]) -> dict[str, Any]:
         return super().store(peeks) | {"epochs": self.epochs, "waiting": self.waiting, "working": self.working}

@@ -13,10 +13,11 @@ EVEN_EPOCHS = 200  # Later ones that count evaluations lengthen, so that a run w
 
 
 class Grant(NamedTuple):
-    """Counts of evaluations from the start of the run, one an island."""
+    """Counts from the start of the run, one an island."""
 
-    until: np.ndarray  # The epoch ends with the generation that reaches this.
-    most: np.ndarray  # It never goes past this.
+    until: np.ndarray  # The epoch ends with the generation that reaches this many evaluations,
+    most: np.ndarray  # never goes past this many,
+    generations: np.ndarray  # and ends with this generation.
 
 
 class Budget:
@@ -29,6 +30,11 @@ class Budget:
         self.plan, self.max_evals = plan, math.inf if max_evals is None else max_evals
         if self.max_evals < spent.sum():
             raise InputError(f"max_evals is {max_evals:,}, but the run has already made {spent.sum():,.0f}")
+        self._start(spent, stored)
+
+    def _start(self, spent: np.ndarray, stored: Any) -> None:
+        plan = self.plan
+        self.intervals = np.full(plan.n_islands, float(plan.interval or math.inf))
         self.strides = np.array(plan.strides or [math.inf] * plan.n_islands, dtype=float)
         self.shares: dict[int, np.ndarray] = dict(stored["shares"]) if stored else {}
         """By the first epoch in which they hold."""
@@ -39,7 +45,7 @@ class Budget:
 
     def grant(self, epoch: int) -> Grant:
         most = self.shares[max(first for first in self.shares if first <= epoch)]
-        return Grant((epoch + 1) * max(1, (epoch + 1) / EVEN_EPOCHS) * self.strides, most)
+        return Grant((epoch + 1) * max(1, (epoch + 1) / EVEN_EPOCHS) * self.strides, most, (epoch + 1) * self.intervals)
 
     def has_more(self, summaries: np.ndarray) -> bool:
         """Whether an island that has used its grant will get another."""

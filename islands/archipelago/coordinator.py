@@ -10,6 +10,8 @@ import numpy as np
 import topologies
 from islands.algorithms.stream import derive
 from islands.archipelago import exchange, mail, statistics
+from islands.archipelago.allocator import Allocator
+from islands.archipelago.archive import Archive
 from islands.archipelago.budget import Budget, Grant
 from islands.archipelago.log import Log, entry_of
 from islands.archipelago.messages import Order, Orders, Report, merged
@@ -32,7 +34,7 @@ class Coordinator:
         self.plan, self.settings = plan, settings
         self.max_evals = max_evals_of(settings, plan.space)
         self.target = -math.inf if settings.target is None else cost_of(plan.sign * settings.target, 0.0, 1.0)
-        self.everyone, self.no_mail = np.arange(plan.n_islands), mail.empty(plan.space.dim)
+        self.everyone, self.no_mail = np.arange(plan.n_islands), mail.empty(plan.space.dim + plan.traits)
         self.epoch, self.best_cost, self.stalled = 0, math.inf, 0
         self.mail: dict[int, np.ndarray] = {}
         """By the epoch at whose start it arrives."""
@@ -42,12 +44,12 @@ class Coordinator:
         """By epoch, the islands that have reported, and what halted each."""
         self.summaries = statistics.first_rows(self.everyone, plan.space.dim)
         self.details: dict[int, Any] = {}
-        self.log = Log()
+        self.log, self.archive = Log(), Archive(plan.space, stored and stored.get("archive"))
         self.stop: str | None = None
         if stored:
             self._restore(stored)
         spent = stored["spent"] if stored else np.zeros(plan.n_islands)
-        self.budget = Budget(plan, self.max_evals, spent, stored and stored["budget"])
+        self.budget = (Allocator if plan.priors else Budget)(plan, self.max_evals, spent, stored and stored["budget"])
         self._released = self.epoch
         self._judge()
 
@@ -113,14 +115,19 @@ class Coordinator:
                     summaries[island], details[island] = summary, report.details.get(island)
         return summaries, details
 
+    def archive_with(self, peeks: Sequence[Report]) -> Archive:
+        """A copy of the archive, with the finds of the epochs that have not closed."""
+        archive = self.archive.copy()
+        for report in self._open_reports(peeks):
+            archive.add(report.exchanged)
+        return archive
+
     def open_entries(self, peeks: Sequence[Report] = ()) -> list[Report]:
         """Log entries for the epochs that have not closed."""
-        reports = defaultdict(list, {epoch: list(heard) for epoch, heard in self.reports.items()})
-        for peek in peeks:
-            if peek.epoch >= self.epoch and peek.islands[0] not in self._heard.get(peek.epoch, ()):
-                reports[peek.epoch].append(peek)
-        epochs = sorted(reports) if peeks else [self.epoch] if self.stop and self.stop in HALTS else []
-        return [self._entry(reports[epoch]) for epoch in epochs if reports[epoch]]
+        reports = self._open_reports(peeks)
+        for report in reports:
+            statistics.separate(report.summaries)
+        return [entry_of(report) for report in reports]
 
     def store(self, peeks: Sequence[Report]) -> dict[str, Any]:
         """All that changes but the log's entries, as plain data."""
@@ -135,6 +142,7 @@ class Coordinator:
             "spent": self.standing(peeks)[0][:, NFEV].copy(),
             "budget": self.budget.store(),
             "log": self.log.store(),
+            "archive": self.archive.store(),
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
@@ -148,15 +156,20 @@ class Coordinator:
     def _unheard(self, epoch: int) -> np.ndarray:
         return ~np.isin(self.everyone, list(self._heard[epoch]))
 
-    def _entry(self, reports: Sequence[Report]) -> Report:
-        report = merged(reports)
-        statistics.separate(report.summaries)
-        return entry_of(report)
+    def _open_reports(self, peeks: Sequence[Report]) -> list[Report]:
+        """One for each epoch that has not closed."""
+        reports = defaultdict(list, {epoch: list(heard) for epoch, heard in self.reports.items()})
+        for peek in peeks:
+            if peek.epoch >= self.epoch and peek.islands[0] not in self._heard.get(peek.epoch, ()):
+                reports[peek.epoch].append(peek)
+        epochs = sorted(reports) if peeks else [self.epoch] if self.stop and self.stop in HALTS else []
+        return [merged(reports[epoch]) for epoch in epochs if reports[epoch]]
 
     def _orders(self, islands: np.ndarray, epoch: int, arrivals: np.ndarray, grant: Grant) -> Orders:
-        until_generation = float((epoch + 1) * self.plan.interval) if self.plan.interval else math.inf
         max_generations = float(self.settings.max_generations or math.inf)
-        return Orders(islands, epoch, arrivals, until_generation, grant.until, max_generations, grant.most, self.target)
+        return Orders(
+            islands, epoch, arrivals, grant.generations, grant.until, max_generations, grant.most, self.target
+        )
 
     def _route(self, report: Report) -> np.ndarray:
         """Everyone who leaves, sorted by target, with migrants first."""
@@ -170,8 +183,9 @@ class Coordinator:
             edges = topologies.Topology(plan.n_islands, edges).edges
         rows = mail.along(edges, report.emigrants, plan.n_islands)
         if len(report.exchanged):
-            roles = [recipe.role for recipe in plan.recipes]
-            rows = np.concatenate([rows, exchange.address(report.exchanged.copy(), roles, self.epoch)])
+            self.archive.add(report.exchanged)
+        if len(report.exchanged) and plan.exchange:
+            rows = np.concatenate([rows, exchange.address(report.exchanged, plan, self.epoch)])
             rows = rows[np.argsort(rows[:, mail.TARGET], kind="stable")]
         return rows
 

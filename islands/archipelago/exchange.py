@@ -1,23 +1,52 @@
-"""The HGAPSO exchange: GA islands lend their elites to swarms, which send them back enhanced."""
+"""The HGAPSO exchange, in which swarms enhance what GA islands send them.
 
-from collections.abc import Sequence
+A GA of elites sends children, each for a whole flight. Any other GA lends its best members for an epoch.
+"""
+
 from typing import Any
 
 import numpy as np
 
-from islands.algorithms.recipe import Recipe
 from islands.archipelago import mail
-from islands.archipelago.mail import COST, ELITE, ENHANCED, KIND, SLOT, SOURCE, TARGET
+from islands.archipelago.mail import COST, ELITE, ENHANCED, HEADER, KIND, ORIGIN, SLOT, SOURCE, TARGET
+from islands.archipelago.plan import Plan
+from islands.compiling.jit import kernel
 
 MOST_ELITES = 4
+BROOD = 8  # Children that a GA offers each epoch, for each swarm that it serves.
 NO_SLOTS = np.empty(0, dtype=np.int64)
 
 
-class Exchange:
-    """An island's side of the exchange. `hosted` has a row an elite that it hosts: its slot, its cost and its home."""
+def side_of(number: int, plan: Plan, state: Any) -> "Loans | Children | None":
+    role = plan.recipes[number].role
+    if not plan.exchange or role not in plan.exchanging:
+        return None
+    return Loans(number, plan, state) if role in ("ga", "pso") else Children(number, plan, state)
 
-    def __init__(self, recipe: Recipe, state: Any, number: int) -> None:
-        self.recipe, self.state, self.number = recipe, state, number
+
+class Children:
+    """An island's side of breeding. A swarm's results travel as its finds."""
+
+    hosted = None
+
+    def __init__(self, number: int, plan: Plan, state: Any) -> None:
+        self.number, self.recipe, self.state, self.traits = number, plan.recipes[number], state, plan.traits
+        self.count = BROOD * int(np.count_nonzero(plan.breeders == number))
+
+    def depart(self, seed: int) -> np.ndarray:
+        dim = self.traits
+        rows = np.zeros((self.count, HEADER + 2 * dim))
+        if self.count:
+            genes, rows[:, COST], spreads, rows[:, ORIGIN] = self.recipe.children(self.state, self.count, ~seed % 2**62)
+            rows[:, SOURCE], rows[:, KIND], rows[:, HEADER:-dim], rows[:, -dim:] = self.number, ELITE, genes, spreads
+        return rows
+
+
+class Loans:
+    """An island's side of lending. `hosted` has a row an elite that it hosts: its slot, its cost and its home."""
+
+    def __init__(self, number: int, plan: Plan, state: Any) -> None:
+        self.number, self.recipe, self.state, self.traits = number, plan.recipes[number], state, plan.traits
         self.hosted = np.empty((0, 4))
 
     def place(self, arrivals: np.ndarray) -> np.ndarray:
@@ -36,26 +65,45 @@ class Exchange:
         self.hosted[:, 0] = places
         return slots
 
-    def depart(self) -> np.ndarray:
+    def depart(self, seed: int) -> np.ndarray:
         """Who leaves at the end of the epoch. It changes nothing, and may be called again."""
         if self.recipe.role == "ga":
             positions, costs = self.recipe.members(self.state)
             elites = costs.argsort(kind="stable")[: min(MOST_ELITES, len(costs) // 2 or 1)]
-            return mail.rows_for(positions, costs, elites, self.number, ELITE)
+            return mail.rows_for(positions, costs, elites, self.number, ELITE, self.traits)
         positions, costs = self.recipe.hosted_elites(self.state)
         if not len(self.hosted):
-            return mail.empty(positions.shape[1])
+            return mail.empty(positions.shape[1] + self.traits)
         places = self.hosted[:, 0].astype(np.int64)
         improved = costs[places] < self.hosted[:, 1]
-        rows = mail.rows_for(positions, costs, places[improved], self.number, ENHANCED)
+        rows = mail.rows_for(positions, costs, places[improved], self.number, ENHANCED, self.traits)
         rows[:, TARGET], rows[:, SLOT] = self.hosted[improved, 2:].T
         return rows
 
 
-def address(rows: np.ndarray, roles: Sequence[str | None], epoch: int) -> np.ndarray:
-    """The coordinator's side: give each elite a swarm. Partners rotate, so any numbers of each kind work."""
-    swarms = np.flatnonzero([role == "pso" for role in roles])
-    lender = np.cumsum([role == "ga" for role in roles]) - 1
-    elites = rows[:, KIND] == ELITE
-    rows[elites, TARGET] = swarms[(lender[rows[elites, SOURCE].astype(np.int64)] + epoch) % len(swarms)]
-    return rows
+def address(rows: np.ndarray, plan: Plan, epoch: int) -> np.ndarray:
+    """The coordinator's side: the rows that go on to an island, with their targets."""
+    sources = rows[:, SOURCE].astype(np.int64)
+    rows = rows.copy()
+    rows[rows[:, KIND] != ENHANCED, TARGET] = -1
+    if "ga" in plan.exchanging:  # Partners rotate, so any numbers of each kind work.
+        lends, swarms = plan.roles == "ga", np.flatnonzero(plan.roles == "pso")
+        elites = (rows[:, KIND] == ELITE) & lends[sources]
+        rows[elites, TARGET] = swarms[(lends.cumsum()[sources[elites]] - 1 + epoch) % len(swarms)]
+    if "breeds" in plan.exchanging:
+        _pair(rows, plan.breeders)
+    return rows[rows[:, TARGET] >= 0]
+
+
+@kernel
+def _pair(rows: np.ndarray, breeders: np.ndarray) -> None:
+    """A swarm's results go to its GA, and it gets one more child than it has finished with."""
+    first = mail.starts(rows, SOURCE, len(breeders))
+    unsent = first.copy()
+    for swarm, ga in enumerate(breeders):
+        if ga >= 0:
+            for row in range(first[swarm], first[swarm + 1]):
+                rows[row, KIND], rows[row, TARGET] = ENHANCED, ga
+            for _ in range(min(first[swarm + 1] - first[swarm] + 1, BROOD, first[ga + 1] - unsent[ga])):
+                rows[unsent[ga], TARGET] = swarm
+                unsent[ga] += 1

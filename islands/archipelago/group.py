@@ -34,7 +34,7 @@ def can_group(islands: Sequence[Island], objective: Objective) -> bool:
     return all(getattr(kind, name) is getattr(KernelRecipe, name) for kind, name in methods)
 
 
-PLAIN_METHODS = ("ask", "tell", "members", "receive", "admission")
+PLAIN_METHODS = ("ask", "tell", "members", "receive", "admission", "welcome", "finds")
 
 
 class Group:
@@ -87,7 +87,7 @@ class Group:
     def _run(self, loop: tuple[Any, ...], orders: Orders, deadline: float) -> bool:
         objective: Any = self.objective
         until = (
-            min(orders.until_generation, orders.max_generations),
+            np.minimum(orders.until_generation, orders.max_generations),
             orders.until_evals,
             orders.max_evals,
             orders.target,
@@ -119,7 +119,7 @@ def _each_of(generations: Any) -> Any:
         address: int,
         data: np.ndarray,
         sign: float,
-        until_generation: float,
+        until_generation: np.ndarray,
         until_evals: np.ndarray,
         max_evals: np.ndarray,
         target: float,
@@ -129,7 +129,7 @@ def _each_of(generations: Any) -> Any:
         for k in range(len(places)):
             i, state = places[k], unpacked(like, states[k])
             pause = rows[i, NFEV] + allowance
-            limits = until_generation, min(until_evals[i], max_evals[i], pause), max_evals[i], target
+            limits = until_generation[i], min(until_evals[i], max_evals[i], pause), max_evals[i], target
             ending = generations(state, rows[i], improvements[i], scratch, address, data, sign, *limits)
             if ending != AT_LIMIT:
                 left[i] = max(ending + 1, 0)
@@ -175,7 +175,7 @@ def _arrive(
             end += 1
         size, seed = members[i, SIZE], members[i, SEED] + 2 * epoch + 1
         held = numba.carray(doubles_at(members[i, COSTS]), size)
-        slots, genes, costs = migrants.place_and_accept(arrivals[first:end], held, replace, seed, np.inf, rows[i])
+        slots, genes, costs = migrants.place_and_accept(arrivals[first:end], held, replace, seed, np.inf, rows[i], dim)
         for column in range(POSITIONS, members.shape[1]):
             array = numba.carray(doubles_at(members[i, column]), (size, dim))
             for k in range(len(slots)):
@@ -208,7 +208,7 @@ def _depart(
         size, seed = members[i, SIZE], members[i, SEED] + 2 * int(rows[i, EPOCH])
         positions = numba.carray(doubles_at(members[i, POSITIONS]), (size, len(width)))
         costs = numba.carray(doubles_at(members[i, COSTS]), size)
-        leaving = migrants.depart(summaries[i], positions, costs, width, count, select, seed, int(rows[i, ISLAND]))
+        leaving = migrants.depart(summaries[i], positions, costs, width, count, select, seed, int(rows[i, ISLAND]), 0)
         left = _append(emigrants, left, leaving)
         total = _append(logged, total, improvements[i][: int(rows[i, LOGGED])])
         rows[i, LOGGED] = 0

@@ -15,7 +15,19 @@ from islands.archipelago.compiled_loop import FULL, compiled_loop, note_pause, s
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.migrants import Migrants
 from islands.archipelago.plan import Plan
-from islands.archipelago.statistics import EPOCH, HALT, HELD, NFEV, NIT, RULE, TARGET, Statistics, first_rows, halt_of
+from islands.archipelago.statistics import (
+    EPOCH,
+    HALT,
+    HELD,
+    MAX_EVALS,
+    NFEV,
+    NIT,
+    RULE,
+    TARGET,
+    Statistics,
+    first_rows,
+    halt_of,
+)
 from islands.compiling.jit import Direct
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
@@ -52,7 +64,8 @@ class Island:
         """Work on the first order, and report if it is done. With no objective, stop where values are `wanted`."""
         order, count = self.orders[0], self.statistics.row.item  # Python's floats are quicker than NumPy's.
         halt = self._halt(order)
-        if order.epoch > count(EPOCH) and not halt:
+        is_waiting = halt == MAX_EVALS and self.plan.priors  # For its next grant.
+        if order.epoch > count(EPOCH) and (not halt or is_waiting):
             self._open(order)
         while True:
             if (batch := self.batch) is None:

@@ -2,24 +2,32 @@
 
 import numpy as np
 
+from islands.algorithms.recipe import Individuals
 from islands.compiling.jit import kernel
 
-COLUMNS = ("epoch", "source", "target", "kind", "cost", "slot", "accepted")
-# The genes follow the header. SLOT is an elite's place on its home island.
-EPOCH, SOURCE, TARGET, KIND, COST, SLOT, ACCEPTED, HEADER = range(8)
+COLUMNS = ("epoch", "source", "target", "kind", "cost", "slot", "origin", "accepted")
+# The genes follow the header, and then the traits, if the run has any. SLOT is an elite's place on its home island.
+EPOCH, SOURCE, TARGET, KIND, COST, SLOT, ORIGIN, ACCEPTED, HEADER = range(9)
 
-MIGRANT, ELITE, ENHANCED = range(3)
+MIGRANT, ELITE, ENHANCED, FOUND = range(4)  # The last goes only as far as the coordinator.
 KINDS = ("migrant", "elite", "enhanced")
 
 
-def empty(dim: int) -> np.ndarray:
-    return np.empty((0, HEADER + dim))
+def empty(width: int) -> np.ndarray:
+    return np.empty((0, HEADER + width))
+
+
+def individuals_in(rows: np.ndarray, dim: int) -> Individuals:
+    genes, traits = rows[:, HEADER : HEADER + dim], rows[:, HEADER + dim :]
+    return Individuals(genes.copy(), rows[:, COST].copy(), traits, rows[:, ORIGIN])
 
 
 @kernel
-def rows_for(positions: np.ndarray, costs: np.ndarray, slots: np.ndarray, source: int, kind: int) -> np.ndarray:
+def rows_for(
+    positions: np.ndarray, costs: np.ndarray, slots: np.ndarray, source: int, kind: int, traits: int
+) -> np.ndarray:
     """Copies of the members at `slots`, less those that failed or have no cost yet."""
-    rows = np.zeros((len(slots), HEADER + positions.shape[1]))
+    rows = np.zeros((len(slots), HEADER + positions.shape[1] + traits))
     n = 0
     for slot in slots:
         if costs[slot] < np.inf:

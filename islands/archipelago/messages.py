@@ -28,7 +28,7 @@ class Orders(NamedTuple):
     islands: np.ndarray
     epoch: int
     arrivals: np.ndarray
-    until_generation: float
+    until_generation: np.ndarray
     until_evals: np.ndarray
     max_generations: float
     max_evals: np.ndarray
@@ -37,20 +37,20 @@ class Orders(NamedTuple):
     def each(self) -> list[Order]:
         targets = self.arrivals[:, mail.TARGET]
         firsts, ends = targets.searchsorted(self.islands).tolist(), targets.searchsorted(self.islands, "right").tolist()
-        _, epoch, arrivals, until_generation, until_evals, max_generations, max_evals, target = self
-        rows = zip(self.islands.tolist(), firsts, ends, until_evals.tolist(), max_evals.tolist(), strict=True)
+        _, epoch, arrivals, generations, evals, max_generations, max_evals, target = self
+        columns = self.islands.tolist(), firsts, ends, generations.tolist(), evals.tolist(), max_evals.tolist()
         return [
-            Order(island, epoch, arrivals[first:end], until_generation, until, max_generations, most, target)
-            for island, first, end, until, most in rows
+            Order(island, epoch, arrivals[first:end], until_generation, until_evals, max_generations, most, target)
+            for island, first, end, until_generation, until_evals, most in zip(*columns, strict=True)
         ]
 
     def only(self, chosen: np.ndarray) -> "Orders":
         """Those for the islands that the mask `chosen`, over all islands, marks."""
         rows, arrivals = chosen[self.islands], _chosen(self.arrivals, mail.TARGET, chosen)
-        until_evals, max_evals = self.until_evals[rows], self.max_evals[rows]
-        return self._replace(
-            islands=self.islands[rows], arrivals=arrivals, until_evals=until_evals, max_evals=max_evals
-        )
+        columns = {
+            name: getattr(self, name)[rows] for name in ("islands", "until_generation", "until_evals", "max_evals")
+        }
+        return self._replace(arrivals=arrivals, **columns)
 
 
 class Report(NamedTuple):

@@ -4,12 +4,16 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 import topologies
 from islands.algorithms.catalogue import RECIPES, recipe_from
-from islands.algorithms.presets import PRESETS, Layout, Request
+from islands.algorithms.layout import Layout, Request
+from islands.algorithms.presets import PRESETS
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
@@ -23,6 +27,7 @@ DEFAULT_ISLANDS = 4
 DEFAULT_INTERVAL = 20
 SHORT_RUN, SHORT_INTERVAL = 200, 5  # Generations. A short run would be over before its migrants had come.
 MOST_ISLANDS = 65_536
+SCHEDULE = ("sizes", "weights", "budgets", "priors", "interval", "strides", "delay")
 
 
 @dataclass(frozen=True)
@@ -44,32 +49,56 @@ class Plan:
     topology: Any
     migration: Migration
     keep_evaluations: bool
+    priors: list[list[float]] | None
+    """With these, the budget follows success, and `budgets` are only the most that islands could get."""
 
     @property
     def n_islands(self) -> int:
         return len(self.recipes)
 
-    def habitat(self, island: int) -> Habitat:
-        space, size = self.space, self.sizes[island]
-        x0 = space.x0[self._starts_by_island[island]]
-        seed = derive(self.seed, "island", island)
-        return Habitat(
-            space.low, space.high, space.discrete, size, self.sizes_are_fixed, self.budgets[island], seed, x0, self.sign
-        )
+    @functools.cached_property
+    def roles(self) -> np.ndarray:
+        return np.array([recipe.role or "" for recipe in self.recipes])
 
     @functools.cached_property
-    def _starts_by_island(self) -> list[list[int]]:
-        """The starting points are dealt in turn, to the islands that have budget left for them."""
+    def exchanging(self) -> set[str]:
+        """The roles that take part in the exchange."""
+        return _partnered(self.recipes) if self.exchange else set()
+
+    @functools.cached_property
+    def breeders(self) -> np.ndarray:
+        """For each island that enhances children, the island that breeds them, and -1 for the others."""
+        breeders, swarms = np.full(self.n_islands, -1), self.roles == "enhances"
+        if "breeds" in self.exchanging:
+            breeders[swarms] = np.resize(np.flatnonzero(self.roles == "breeds"), swarms.sum())
+        return breeders
+
+    @property
+    def traits(self) -> int:
+        """How many numbers travel with an individual's genes."""
+        return self.space.dim if "breeds" in self.exchanging else 0
+
+    def habitat(self, island: int) -> Habitat:
+        space, seed = self.space, derive(self.seed, "island", island)
+        size, budget, x0 = self.sizes[island], self.budgets[island], space.x0[self.starts[island]]
+        known = space.low, space.high, space.discrete, size, self.sizes_are_fixed, budget, seed, x0, self.sign
+        return Habitat(*known, budget_varies=bool(self.priors))
+
+    @functools.cached_property
+    def starts(self) -> list[list[int]]:
+        """The starting points are dealt in turn, to the islands that work from the start and have budget for them."""
         dealt: list[list[int]] = [[] for _ in self.budgets]
         rounds = range(len(self.space.x0))
-        turns = (i for done in rounds for i, budget in enumerate(self.budgets) if budget is None or done < budget)
+        first = [i for i, prior in enumerate(self.priors or ()) if prior[0] >= 0.1 * max(self.priors or ())[0]]
+        takers = [(i, self.budgets[i] or np.inf) for i in first or range(self.n_islands) if self.budgets[i] != 0]
+        turns = (i for done in rounds for i, budget in takers if done < budget)
         for point, island in enumerate(itertools.islice(turns, len(rounds))):
             dealt[island].append(point)
         return dealt
 
     def schedule(self) -> dict[str, Any]:
         """What was derived from the first budget, and must stay as it is when the run is resumed."""
-        return {name: getattr(self, name) for name in ("sizes", "weights", "budgets", "interval", "strides", "delay")}
+        return {name: getattr(self, name) for name in SCHEDULE}
 
 
 def max_evals_of(settings: Settings, space: Space) -> int | None:
@@ -79,10 +108,12 @@ def max_evals_of(settings: Settings, space: Space) -> int | None:
 
 def split(total: int, weights: list[float]) -> list[int]:
     """Whole shares by weight that sum to `total`."""
-    whole = sum(weights)
+    whole, takers = sum(weights), [island for island, weight in enumerate(weights) if weight]
     shares = [int(total * weight // whole) for weight in weights]
-    extra, rest = divmod(total - sum(shares), len(shares))
-    return [share + extra + (island < rest) for island, share in enumerate(shares)]
+    extra, rest = divmod(total - sum(shares), len(takers))
+    for turn, island in enumerate(takers):
+        shares[island] += extra + (turn < rest)
+    return shares
 
 
 def make_plan(
@@ -109,7 +140,11 @@ def make_plan(
         raise InputError(f"migration size is {migration.size}, but an island has only {largest} members")
     _check(layout, space, topology, migration)
 
+    priors = None if migration.asynchronous else layout.priors
     shares = split(max_evals, layout.weights) if max_evals else [None] * len(layout.sizes)
+    if priors and max_evals:
+        alike = Counter(layout.recipes)
+        shares = [-(-max_evals // alike[recipe]) for recipe in layout.recipes]
     by_generations = [settings.max_generations and settings.max_generations * size for size in layout.sizes]
     budgets = [min(filter(None, pair), default=None) for pair in zip(shares, by_generations, strict=True)]
     interval, strides = migration.interval, None
@@ -133,9 +168,10 @@ def make_plan(
         topology=topology,
         migration=migration,
         keep_evaluations=settings.keep_evaluations,
+        priors=priors,
     )
     if stored:
-        plan = dataclasses.replace(plan, **{name: stored[name] for name in plan.schedule()})
+        plan = dataclasses.replace(plan, **{name: stored.get(name) for name in SCHEDULE})
     for island in {(id(plan.recipes[i]), plan.sizes[i]): i for i in range(plan.n_islands)}.values():
         plan.recipes[island].check(plan.habitat(island))
     return plan
@@ -207,8 +243,13 @@ def _layout(settings: Settings, request: Request) -> Layout:
     return Layout(recipes, sizes, [float(size) for size in sizes])
 
 
+def _partnered(recipes: list[Recipe]) -> set[str]:
+    roles = {recipe.role for recipe in recipes}
+    return {role for pair in (("ga", "pso"), ("breeds", "enhances")) if roles.issuperset(pair) for role in pair}
+
+
 def _exchange(wanted: bool | None, layout: Layout) -> bool:
-    possible = {"ga", "pso"} <= {recipe.role for recipe in layout.recipes}
+    possible = bool(_partnered(layout.recipes))
     if wanted and not possible:
         raise InputError("exchange needs at least one GA island and one PSO island")
     return possible and layout.exchange if wanted is None else wanted

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from islands.errors import InputError, RunError
+from islands.evaluation.ranking import costs_of
 from islands.record import files, packing
 from islands.record.checkpoint import FORMAT, decode, encode
 from islands.record.result import SUMMARY, Result
-from islands.record.tables import NAMES, Tables
+from islands.record.tables import NAMES, STANDINGS, Tables, alternatives_table
 from islands.space.space import Space
 
 RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
@@ -27,7 +28,8 @@ RUN_SHAPE = {
     "plan": dict.fromkeys(("sizes", "weights", "budgets", "recipes"), list)
     | dict.fromkeys(("interval", "strides", "delay", "exchange", "topology"), object),
 }
-RESULT_SHAPE = dict.fromkeys(SUMMARY, object) | {"x": list | dict, "genes": list, "constraints": list, "nfev": int}
+FIRST_FIELDS = SUMMARY[: SUMMARY.index("out") + 1]  # Format 1 had no others.
+RESULT_SHAPE = dict.fromkeys(FIRST_FIELDS, object) | {"x": list | dict, "genes": list, "constraints": list, "nfev": int}
 UNFINISHED: dict[bool | None, dict[str, str]] = {
     True: {},
     False: {"stop": "died", "message": "the run died before it ended: it can be resumed from its last checkpoint"},
@@ -59,7 +61,7 @@ class Folder:
     def check_unused(self) -> None:
         if self.holds_run:
             raise InputError(f"{self.path} already holds a run: resume it, or choose another folder")
-        for name in (RESULT, CHECKPOINT, *(f"{table}.parquet" for table in NAMES)):
+        for name in (RESULT, CHECKPOINT, *(f"{table}.parquet" for table in (*NAMES, *STANDINGS))):
             if (self.path / name).exists():
                 raise InputError(f"{self.path} already holds {name}: choose another folder")
 
@@ -94,10 +96,16 @@ class Folder:
                 table = getattr(result, name)
                 if len(table) or name in ("history", "migrations"):
                     self._write_table(name, table, whole=result.stop is not None)
+            for name in STANDINGS:
+                self._write_table(name, getattr(result, name), whole=True)
             with files.atomic(self.path / CHECKPOINT) as file:
                 file.writelines(encode(state | {"id": result.run["id"], "rows": rows}))
             self._saved = rows
-            more = {"genes": genes.tolist(), "out": None, "tables": [name for name in NAMES if self._pieces(name)]}
+            more = {
+                "genes": genes.tolist(),
+                "out": None,
+                "tables": [name for name in (*NAMES, *STANDINGS) if self._pieces(name)],
+            }
             files.write_json(self.path / RESULT, result.summary() | more)
         except OSError as error:
             raise RunError(f"cannot save to {self.path}: {error}. Its last checkpoint is whole: resume it") from error
@@ -117,15 +125,19 @@ class Folder:
             raise InputError(f"{self.path / RESULT} is damaged: its genes do not fit the bounds in {RUN}")
         blank, saved = Tables([], space, 1.0), stored.get("tables") or _implied_tables(run, stored)
         tables = {name: blank.closed(name) for name in NAMES if name not in saved}
-        tables |= {name: self._read_table(name) for name in NAMES if self._pieces(name)}
+        genes = np.array(stored["genes"], dtype=float)
+        if "alternatives" not in saved:
+            tables["alternatives"] = _best_alone(run, stored, space, genes)
+        tables |= {name: self._read_table(name) for name in (*NAMES, *STANDINGS) if self._pieces(name)}
 
         def read(name: str) -> Any:
             if name not in tables:
                 raise InputError(f"{self.path / name}.parquet is missing, though the run saved it")
             return tables[name]
 
-        fields: dict[str, Any] = {name: stored[name] for name in SUMMARY} | {
-            "x": space.point(np.array(stored["genes"], dtype=float)),
+        fields: dict[str, Any] = {name: stored[name] for name in SUMMARY if name in stored} | {
+            "x": space.point(genes),
+            "at_bounds": space.at_bounds(genes) if stored["fun"] is not None else [],
             "constraints": np.array(stored["constraints"], dtype=float),
             "out": self.path,
         }
@@ -161,3 +173,10 @@ def _implied_tables(run: dict[str, Any], result: dict[str, Any]) -> list[str]:
     """The tables that a run must have saved, for a `result.json` that does not list them."""
     kept = run["settings"]["keep_evaluations"] and result["nfev"]
     return ["migrations", *["improvements"] * (result["fun"] is not None), *["evaluations"] * bool(kept)]
+
+
+def _best_alone(run: dict[str, Any], result: dict[str, Any], space: Space, genes: np.ndarray) -> Any:
+    """The alternatives of a run that saved none."""
+    sign = 1.0 if run["problem"]["direction"] == "minimize" else -1.0
+    costs = costs_of(np.array([result["fun"]], dtype=float), np.array([result["violation"]], dtype=float), sign)
+    return alternatives_table(space, sign, genes[None], costs, np.array([[-1, 0]]))[: int(costs[0] < np.inf)]

@@ -35,6 +35,8 @@ class Result:
     run: dict[str, Any] = field(repr=False)
     """What `run.json` holds: the problem, the settings and the plan."""
     _read: Callable[[str], Any] = field(repr=False)
+    at_bounds: list[Any] = field(default_factory=list)
+    """The variables that ended on a bound: their names, or their indices."""
 
     @cached_property
     def history(self) -> Any:
@@ -61,6 +63,11 @@ class Result:
         """With `keep_evaluations`, a row for every evaluation."""
         return self._read("evaluations")
 
+    @cached_property
+    def alternatives(self) -> Any:
+        """The distinct good optima that were found, best first."""
+        return self._read("alternatives")
+
     def summary(self) -> dict[str, Any]:
         """All but the tables and the settings, as JSON can hold it."""
         return plain({name: getattr(self, name) for name in SUMMARY})
@@ -72,9 +79,9 @@ class Result:
         return overview(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        from islands.record.tables import NAMES
+        from islands.record.tables import NAMES, STANDINGS
 
-        return vars(self) | {"_read": {name: self._read(name) for name in NAMES}.get}
+        return vars(self) | {"_read": {name: self._read(name) for name in (*NAMES, *STANDINGS)}.get}
 
 
 SUMMARY = tuple(name for name in Result.__dataclass_fields__ if name not in ("run", "_read"))

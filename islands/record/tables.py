@@ -9,8 +9,8 @@ from islands.archipelago import mail, statistics
 from islands.archipelago.messages import Report
 from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import values_of, violations_of
+from islands.space.columns import column_of, text_column
 from islands.space.space import Space
-from islands.space.variables import Choice
 
 Columns = dict[str, Any]
 Logged = list[tuple[int, int, Batch]]
@@ -75,7 +75,7 @@ class Tables:
     def _migrations(self, entries: Sequence[Report]) -> Columns:
         rows = _stack([entry.arrived for entry in entries], mail.HEADER)
         return _whole(rows, {"epoch": mail.EPOCH, "source": mail.SOURCE, "target": mail.TARGET}) | {
-            "kind": _text(mail.KINDS).take(rows[mail.KIND].astype(np.int64)),
+            "kind": text_column(mail.KINDS).take(rows[mail.KIND].astype(np.int64)),
             "value": values_of(rows[mail.COST], self.sign),
             "violation": violations_of(rows[mail.COST]),
             "accepted": rows[mail.ACCEPTED] == 1,
@@ -89,7 +89,7 @@ class Tables:
     def _failures(self, entries: Sequence[Report]) -> Columns:
         logged = [each for entry in entries for each in entry.evaluations if each[2].failures]
         failed = [(epoch, island, batch.take(np.array(sorted(batch.failures)))) for epoch, island, batch in logged]
-        errors = _text([cause for *_, batch in failed for cause in batch.failures.values()])
+        errors = text_column([cause for *_, batch in failed for cause in batch.failures.values()])
         return _owners(failed) | {"error": errors, "x": self._inputs(failed)}
 
     def _evaluations(self, entries: Sequence[Report]) -> Columns:
@@ -99,19 +99,8 @@ class Tables:
         return _owners(kept) | scores | {"x": self._inputs(kept)}
 
     def _inputs(self, logged: Logged) -> Any:
-        """A list a row or, for a named space, a struct."""
-        import pyarrow as pa
-
-        space = self.space
-        genes = np.concatenate([np.empty((0, space.dim)), *(batch.genes for *_, batch in logged)])
-        if not space.names:
-            offsets = np.arange(len(genes) + 1) * len(space.variables)
-            return pa.LargeListArray.from_arrays(offsets, space.batch(genes).ravel())
-        columns = [
-            _choices(variable, column) if isinstance(variable, Choice) else column
-            for variable, column in zip(space.variables, space.columns(genes), strict=True)
-        ]
-        return pa.StructArray.from_arrays(columns, space.labels)
+        genes = np.concatenate([np.empty((0, self.space.dim)), *(batch.genes for *_, batch in logged)])
+        return column_of(self.space, genes)
 
 
 _COLUMNS: dict[str, Callable[[Tables, Sequence[Report]], Columns]] = {
@@ -122,6 +111,8 @@ _COLUMNS: dict[str, Callable[[Tables, Sequence[Report]], Columns]] = {
     "evaluations": Tables._evaluations,
 }
 NAMES = tuple(_COLUMNS)
+STANDINGS = ("alternatives",)
+"""The tables that say how things stand, and are written whole each time. Those in NAMES only grow."""
 
 
 def _stack(blocks: list[np.ndarray], width: int) -> np.ndarray:
@@ -138,14 +129,8 @@ def _owners(logged: Logged) -> Columns:
     return _whole(owners.repeat([len(batch) for *_, batch in logged], axis=1), {"epoch": 0, "island": 1})
 
 
-def _text(values: Sequence[str]) -> Any:
+def alternatives_table(space: Space, sign: float, genes: np.ndarray, costs: np.ndarray, finders: np.ndarray) -> Any:
     import pyarrow as pa
 
-    return pa.array([value.encode(errors="backslashreplace") for value in values], pa.string())
-
-
-def _choices(variable: Choice, column: np.ndarray) -> Any:
-    """Numbers stay numbers where every choice is one. Anything else is printed."""
-    if {type(value) for value in variable.values} in ({bool}, {int}, {float}, {int, float}):
-        return column.astype(np.array(variable.values).dtype)
-    return _text([str(value) for value in column])
+    scores = {"x": column_of(space, genes), "value": values_of(costs, sign), "violation": violations_of(costs)}
+    return pa.table(scores | {"island": finders[:, 0].astype(np.int64), "bred": finders[:, 1] == 1})

@@ -1,11 +1,13 @@
 """A result's message: what ended the run, and what fell short."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.statistics import BEST_COST, BEST_VIOLATION, FIRST_INFINITE, INFINITE, point_of
+from islands.report.text import printable
 
 ENDINGS = {
     None: "still running",
@@ -23,9 +25,13 @@ ENDINGS = {
 MOST_SHOWN = 10  # Variables.
 
 
-def message_of(coordinator: Coordinator, summaries: np.ndarray, shortfall: str | None) -> str:
+def message_of(coordinator: Coordinator, summaries: np.ndarray, shortfall: str | None, at_bounds: list[Any]) -> str:
     ending = ENDINGS[coordinator.stop].format(settings=coordinator.settings, max_evals=coordinator.max_evals)
-    sentences = [f"{ending}: {shortfall}" if shortfall else ending, _infinite(coordinator, summaries)]
+    sentences = [
+        f"{ending}: {shortfall}" if shortfall else ending,
+        _infinite(coordinator, summaries),
+        _bounded(at_bounds),
+    ]
     return ". ".join(filter(None, sentences))
 
 
@@ -52,3 +58,9 @@ def _infinite(coordinator: Coordinator, summaries: np.ndarray) -> str | None:
         f"{count:,} of the values were {-plan.sign * math.inf:+}, infinite in the wanted direction, "
         f"and counted as failures: one was at x = {shown}"
     )
+
+
+def _bounded(at_bounds: list[Any]) -> str | None:
+    names = [name if isinstance(name, str) else f"x[{name}]" for name in at_bounds[:MOST_SHOWN]]
+    more = f" and {len(at_bounds) - MOST_SHOWN:,} more" if len(at_bounds) > MOST_SHOWN else ""
+    return f"On a bound: {', '.join(map(printable, names))}{more}" if names else None

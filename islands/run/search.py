@@ -25,7 +25,7 @@ from islands.evaluation.program import Program
 from islands.hosts.host import Host
 from islands.record.description import describe_run
 from islands.record.result import Result
-from islands.record.tables import Tables
+from islands.record.tables import Tables, alternatives_table
 from islands.run import resuming
 from islands.run.callback import Callback
 from islands.run.identity import Identity
@@ -140,14 +140,22 @@ class Search:
         best, nfev, detail = summaries[leader], int(summaries[:, statistics.NFEV].sum()), details.get(leader) or {}
         found = best[statistics.BEST_COST] < math.inf
         genes = statistics.point_of(best, statistics.BEST) if found else (space.low + space.high) / 2
-        shortfall = shortfall_of(coordinator, best, nfev)
+        shortfall, at_bounds = shortfall_of(coordinator, best, nfev), space.at_bounds(genes) if found else []
+        view, archive = self.tables.view(coordinator.open_entries(peeks)), coordinator.archive_with(peeks)
+
+        def read(name: str) -> Any:
+            if name == "alternatives":
+                bests = summaries[[leader]] if self.plan.priors else summaries  # A preset's islands note their optima.
+                return alternatives_table(space, self.plan.sign, *archive.ranked_with(bests))
+            return view(name)
+
         return Result(
             x=space.point(genes),
             fun=float(best[statistics.BEST_VALUE]),
             nfev=nfev,
             nit=int(summaries[:, statistics.NIT].max()),
             success=shortfall is None,
-            message=message_of(coordinator, summaries, shortfall),
+            message=message_of(coordinator, summaries, shortfall, at_bounds),
             seed=self.plan.seed,
             stop=coordinator.stop,
             violation=float(best[statistics.BEST_VIOLATION]),
@@ -158,5 +166,6 @@ class Search:
             elapsed=self.elapsed_before + monotonic() - self.began,
             out=self.out,
             run=self.run,
-            _read=self.tables.view(coordinator.open_entries(peeks)),
+            _read=read,
+            at_bounds=at_bounds,
         ), genes

@@ -17,6 +17,7 @@ from islands.errors import InputError, check_name
 from islands.space.variables import Choice, Integer, Real, Variable
 
 KINDS = {"Real": Real, "Integer": Integer, "Choice": Choice}
+AT_BOUND = 1e-6  # A share of the range.
 
 
 class Space:
@@ -84,6 +85,12 @@ class Space:
 
     def point(self, genes: np.ndarray) -> Any:
         return self.points(genes[None])[0]
+
+    def at_bounds(self, genes: np.ndarray) -> list[Any]:
+        """The names or indices of the variables at a bound. Choices have none, nor have whole numbers of two values."""
+        reach = np.where(self.discrete, np.where(self.width > 2, 1, -1), AT_BOUND * self.width)
+        near = self._free[np.minimum(genes - self.low, self.high - genes) <= reach].tolist()
+        return [self.names[i] if self.names else i for i in near if not isinstance(self.variables[i], Choice)]
 
     def describe(self) -> Any:
         """The bounds as plain data, which `Space.restore` reads."""

@@ -5,12 +5,12 @@ import pytest
 
 import islands
 from islands.algorithms.operators import linear
+from islands.evaluation.ranking import rank
 
 DIM = 6
 OPTIMUM = np.linspace(-2, 3, DIM)
 ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(DIM, DIM)))[0]
 HESSIAN = ROTATION @ np.diag(np.logspace(0, 5, DIM)) @ ROTATION.T
-from islands.evaluation.ranking import rank
 
 
 def ellipsoid(X):

@@ -1,0 +1,132 @@
+"""The GA of HGAPSO across islands. Its members are distinct enhanced elites, and swarms enhance its children."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from islands.algorithms import stream as random
+from islands.algorithms.operators.elites import BRED, UNBRED, Elites, admit, admit_each
+from islands.algorithms.operators.starts import spread
+from islands.algorithms.recipe import Habitat, Individuals
+from islands.algorithms.rows import clip
+from islands.algorithms.sizing import SizedRecipe
+from islands.algorithms.state import numbers
+from islands.compiling.jit import kernel
+from islands.evaluation.ranking import rank
+
+RADIUS = 0.1  # Elites closer than this count as one.
+WARM_UP = 6  # Flights that come back before any child is bred.
+FRESH = 0.3  # The share of children that start at random.
+NARROWEST, NARROWING = 4, 50.0  # Parents come from a top that narrows to this many, half way after so many flights.
+MUTATED = 0.5  # The share of children with a gene or two drawn afresh.
+
+
+class Population(NamedTuple):
+    candidates: np.ndarray
+    elites: Elites
+    spreads: np.ndarray
+    order: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    stream: np.ndarray
+    scalars: np.ndarray
+
+
+@kernel(allocates=False)
+def random_child(low: np.ndarray, high: np.ndarray, stream: np.ndarray, child: np.ndarray, spread: np.ndarray) -> None:
+    share = 0.05 + 0.25 * random.uniform(stream)
+    for j in range(len(child)):
+        child[j], spread[j] = low[j] + random.uniform(stream) * (high[j] - low[j]), share * (high[j] - low[j])
+
+
+@kernel(allocates=False)
+def _breed(ga: Population, order: np.ndarray, stream: np.ndarray, child: np.ndarray, spread: np.ndarray) -> float:
+    """Write a child, and how far around it to search in each gene. Returns its better parent's cost, if it has one."""
+    (parents, costs, width, _), flights, known = ga.elites, ga.scalars[0].flights, 0
+    for cost in costs:
+        known += cost < math.inf
+    if known < 2 or random.uniform(stream) < FRESH:
+        random_child(ga.low, ga.high, stream, child, spread)
+        return math.inf
+    top = min(known, NARROWEST + int(len(costs) / (1 + (flights / NARROWING) ** 2)))
+    first, second = random.below(stream, top), random.below(stream, top - 1)
+    second += second >= first
+    better, worse = parents[order[min(first, second)]], parents[order[max(first, second)]]
+    crossed, reach = 0.1 + 0.4 * random.uniform(stream), 0.3 + 0.6 * random.uniform(stream)
+    for j in range(len(child)):
+        child[j] = worse[j] if random.uniform(stream) < crossed else better[j]
+        spread[j] = clip(reach * abs(better[j] - worse[j]), 0.01 * width[j], 0.3 * width[j])
+    for _ in range(1 + random.below(stream, 2) if random.uniform(stream) < MUTATED else 0):
+        j = random.below(stream, len(child))
+        child[j], spread[j] = ga.low[j] + random.uniform(stream) * width[j], 0.2 * width[j]
+    return costs[order[min(first, second)]]
+
+
+@kernel
+def _brood(ga: Population, count: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    stream, order = np.full(1, seed, dtype=np.uint64), np.empty_like(ga.order)
+    children, spreads = np.empty((count, len(ga.low))), np.empty((count, len(ga.low)))
+    costs, origins = np.empty(count), np.empty(count)
+    rank(ga.elites.costs, order)
+    for i in range(count):
+        if ga.scalars[0].flights < WARM_UP:
+            random_child(ga.low, ga.high, stream, children[i], spreads[i])
+            costs[i] = math.inf
+        else:
+            costs[i] = _breed(ga, order, stream, children[i], spreads[i])
+        origins[i] = BRED if costs[i] < math.inf else UNBRED
+    return children, costs, spreads, origins
+
+
+@kernel(allocates=False)
+def _ask(ga: Population) -> int:
+    rank(ga.elites.costs, ga.order)
+    for child in ga.candidates:
+        _breed(ga, ga.order, ga.stream, child, ga.spreads)
+        share = random.uniform(ga.stream) ** 4  # Mostly near the child as it was bred.
+        for j in range(len(child)):
+            child[j] = clip(child[j] + share * ga.spreads[j] * random.normal(ga.stream), ga.low[j], ga.high[j])
+    return len(ga.candidates)
+
+
+@kernel(allocates=False)
+def _tell(ga: Population, costs: np.ndarray) -> None:
+    for i in range(len(costs)):
+        admit(ga.elites, ga.candidates[i], costs[i])
+
+
+@dataclass(frozen=True)
+class EliteGA(SizedRecipe):
+    """A GA of distinct elites. It sends children to `EnhancingPSO` islands, and takes back the results.
+
+    With evaluations of its own, it scores children as they are bred.
+    """
+
+    role = "breeds"
+    ask_kernel, tell_kernel = _ask, _tell
+
+    def default_size(self, dim: int) -> int:
+        return 30
+
+    def start(self, habitat: Habitat) -> Population:
+        x, size = spread("uniform", habitat), habitat.size
+        elites = Elites(x.copy(), np.full(size, np.inf), habitat.high - habitat.low, RADIUS)
+        order, stream = np.zeros(size, dtype=np.int64), random.start(habitat.seed)
+        return Population(
+            x, elites, np.zeros(habitat.dim), order, habitat.low, habitat.high, stream, numbers(flights=0)
+        )
+
+    def members(self, state: Population) -> tuple[np.ndarray, np.ndarray]:
+        return state.elites.positions, state.elites.costs
+
+    def welcome(self, state: Population, slots: np.ndarray, arrivals: Individuals) -> np.ndarray:
+        return admit_each(state.elites, slots, arrivals.genes, arrivals.costs)
+
+    def children(self, state: Population, count: int, seed: int) -> Individuals:
+        return Individuals(*_brood(state, count, seed))
+
+    def take_exchanged(self, state: Population, arrivals: Individuals) -> np.ndarray:
+        state.scalars["flights"] += len(arrivals.costs)
+        return self.welcome(state, np.zeros(len(arrivals.costs), dtype=np.int64), arrivals)

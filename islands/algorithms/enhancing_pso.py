@@ -1,0 +1,242 @@
+"""The swarm of HGAPSO across islands. It gives each of a GA's children a flight, and polishes the best with CMA-ES."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from islands.algorithms import cmaes
+from islands.algorithms import stream as random
+from islands.algorithms.elite_ga import RADIUS, random_child
+from islands.algorithms.operators import covariance, linear
+from islands.algorithms.operators.elites import (
+    UNBRED,
+    UNFINISHED,
+    Elites,
+    Finds,
+    admit,
+    admit_each,
+    finds_for,
+    note_find,
+)
+from islands.algorithms.operators.flight import Flight, Flying
+from islands.algorithms.operators.neighbourhoods import neighbours_in
+from islands.algorithms.operators.starts import spread
+from islands.algorithms.operators.survival import remember
+from islands.algorithms.recipe import Habitat, Individuals
+from islands.algorithms.rows import aligned, clip
+from islands.algorithms.sizing import SizedRecipe
+from islands.algorithms.state import numbers
+from islands.compiling.jit import kernel
+
+SWARM = Flying(inertia=0.6, cognitive=1.45, social=1.45)
+SHORTEST, LONGEST, LENGTHENING = 20.0, 200.0, 25.0  # Evaluations a variable in a flight: half way after so many.
+REMEMBERED = 20  # Earlier flights that one is compared with, at a quarter and at half of its length.
+KEPT = (0.5, 0.3)  # It goes on if it is within this share of the best of them.
+POLISHED = 3  # A flight that would rank this high among the island's elites is polished,
+ROUND, MOST_ROUNDS = 100, 10  # in rounds of this many evaluations a variable.
+STARTING, FLYING, POLISHING = range(3)
+
+
+class Queue(NamedTuple):
+    """Children that wait for a flight. The newest is last, and goes first."""
+
+    children: np.ndarray
+    spreads: np.ndarray
+    origins: np.ndarray
+
+
+class Swarm(NamedTuple):
+    candidates: np.ndarray
+    bests: np.ndarray
+    best_costs: np.ndarray
+    flight: Flight
+    polish: cmaes.Swarm
+    positions: np.ndarray  # The members: the best of this flight, and then the elites.
+    costs: np.ndarray
+    elites: Elites
+    queue: Queue
+    finds: Finds
+    earlier: np.ndarray  # The best costs of earlier flights: by stage, by origin, and in a ring.
+    stream: np.ndarray
+    scalars: np.ndarray
+
+
+@kernel(allocates=False)
+def _launch(swarm: Swarm) -> None:
+    """Scatter the particles about the next child or, with none waiting, about a random point."""
+    scalars, queue, low, high = swarm.scalars[0], swarm.queue, swarm.polish.low, swarm.polish.high
+    if scalars.waiting:
+        scalars.waiting -= 1
+    else:
+        random_child(low, high, swarm.stream, queue.children[0], queue.spreads[0])
+        queue.origins[0] = UNBRED
+    child, spreads = queue.children[scalars.waiting], queue.spreads[scalars.waiting]
+    for i in range(len(swarm.bests)):
+        swarm.best_costs[i] = math.inf
+        for j in range(len(child)):
+            swarm.candidates[i, j] = clip(child[j] + spreads[j] * random.normal(swarm.stream), low[j], high[j])
+            swarm.flight.velocities[i, j] = 0.5 * spreads[j] * random.normal(swarm.stream)
+    grown = scalars.flights / (scalars.flights + LENGTHENING)
+    scalars.length = int(len(child) * (SHORTEST + (LONGEST - SHORTEST) * grown))
+    scalars.origin, scalars.task, scalars.spent, scalars.stage = int(queue.origins[scalars.waiting]), FLYING, 0, 0
+    scalars.flights += 1
+    swarm.costs[0] = math.inf
+
+
+@functools.cache
+def _asker(fly: Any) -> Any:
+    def ask(swarm: Swarm) -> int:
+        task, n = swarm.scalars[0].task, len(swarm.bests)
+        if task == STARTING:
+            _launch(swarm)
+        elif task == FLYING:
+            fly(swarm.candidates[:n], swarm.bests, swarm.best_costs, swarm.flight, 1, swarm.stream)
+        else:
+            cmaes.ask(swarm.polish)
+        return n
+
+    return kernel(allocates=False)(ask)
+
+
+@kernel(allocates=False)
+def _count_better(costs: np.ndarray, cost: float) -> int:
+    count = 0
+    for other in costs:
+        count += other < cost
+    return count
+
+
+@kernel(allocates=False)
+def _is_behind(swarm: Swarm) -> bool:
+    """Whether most earlier flights of its origin were better at this stage, and it is not among the best elites."""
+    scalars, cost = swarm.scalars[0], swarm.costs[0]
+    earlier = swarm.earlier[scalars.stage, scalars.origin]
+    known, better = _count_better(earlier, math.inf), _count_better(earlier, cost)
+    earlier[known if known < REMEMBERED else scalars.flights % REMEMBERED] = cost
+    is_promising = _count_better(swarm.elites.costs, cost) < POLISHED
+    return known >= 4 and better > (1 - KEPT[scalars.stage]) * known and not is_promising
+
+
+@kernel(allocates=False)
+def _begin_polish(swarm: Swarm) -> None:
+    """CMA-ES starts at the flight's best, with the scales at which the personal bests lie around it."""
+    scalars, scales, (n, dim) = swarm.scalars[0], swarm.flight.velocities[0], swarm.bests.shape
+    total = 0.0
+    for j in range(dim):
+        square = 0.0
+        for i in range(n):
+            if 2 * _count_better(swarm.best_costs, swarm.best_costs[i]) < n:
+                square += 2 / n * ((swarm.bests[i, j] - swarm.positions[0, j]) / swarm.elites.width[j]) ** 2
+        scales[j], total = math.sqrt(square), total + square
+    sigma = max(math.sqrt(total / dim), 1e-4)
+    linear.copy(swarm.positions[0], swarm.polish.model.vectors[covariance.CENTRE])
+    cmaes.begin_run(swarm.polish, sigma)
+    for j in range(dim):
+        swarm.polish.model.factor[j, -1] = max(scales[j] / sigma, 0.1)
+        swarm.polish.model.covariance[j, -1] = swarm.polish.model.factor[j, -1] ** 2
+    for i in range(len(swarm.polish.costs)):
+        swarm.polish.costs[i] = math.inf
+    scalars.task, scalars.spent, scalars.stage, scalars.before = POLISHING, 0, 0, swarm.costs[0]
+
+
+@kernel(allocates=False)
+def _is_polished(swarm: Swarm) -> bool:
+    """Whether CMA-ES has converged, or its last round gained too little to catch up with the best elite."""
+    scalars, cost = swarm.scalars[0], swarm.costs[0]
+    if scalars.spent < (scalars.stage + 1) * ROUND * swarm.bests.shape[1]:
+        return swarm.polish.scalars[0].over
+    gain, behind = (
+        scalars.before - cost,
+        cost - swarm.elites.costs[linear.lowest(swarm.elites.costs, len(swarm.elites.costs))],
+    )
+    scalars.stage, scalars.before = scalars.stage + 1, cost
+    has_stalled = 10 * gain < behind if gain > 0 else scalars.stage > 1
+    return has_stalled or scalars.stage == MOST_ROUNDS or swarm.polish.scalars[0].over
+
+
+@kernel(allocates=False)
+def _land(swarm: Swarm, origin: int) -> None:
+    note_find(swarm.finds, swarm.positions[0], swarm.costs[0], origin)
+    admit(swarm.elites, swarm.positions[0], swarm.costs[0])
+    swarm.scalars[0].task = STARTING
+
+
+@kernel(allocates=False)
+def _tell(swarm: Swarm, costs: np.ndarray) -> None:
+    scalars, best = swarm.scalars[0], linear.lowest(costs, len(costs))
+    if costs[best] < swarm.costs[0]:
+        linear.copy(swarm.candidates[best], swarm.positions[0])
+        swarm.costs[0] = costs[best]
+    scalars.spent += len(costs)
+    if scalars.task == POLISHING:
+        cmaes.tell(swarm.polish, costs)
+        if _is_polished(swarm):
+            _land(swarm, scalars.origin)
+        return
+    remember(swarm.bests, swarm.best_costs, swarm.candidates, costs)
+    if scalars.stage < len(KEPT) and 4 * scalars.spent >= (scalars.stage + 1) * scalars.length:
+        if _is_behind(swarm):
+            _land(swarm, int(UNFINISHED))
+        scalars.stage += 1
+    elif scalars.spent >= scalars.length:
+        if swarm.costs[0] < math.inf and _count_better(swarm.elites.costs, swarm.costs[0]) < POLISHED:
+            _begin_polish(swarm)
+        else:
+            _land(swarm, scalars.origin)
+
+
+@dataclass(frozen=True)
+class EnhancingPSO(SizedRecipe):
+    """A swarm with velocities on a von Neumann neighbourhood, which makes one flight after another.
+
+    Under the exchange each starts around a child of an `EliteGA`, and otherwise around a random point.
+    """
+
+    role = "enhances"
+
+    def default_size(self, dim: int) -> int:
+        return 12
+
+    def compose(self) -> tuple[Any, Any]:
+        return _asker(SWARM.flier()), _tell
+
+    def start(self, habitat: Habitat) -> Swarm:
+        size, dim = max(habitat.size, 4), habitat.dim
+        habitat = dataclasses.replace(habitat, size=size, size_is_fixed=True, x0=habitat.x0[:0])
+        x, polish, finds = spread("uniform", habitat), cmaes.CMAES(scope="local").start(habitat), finds_for(dim)
+        positions, costs, waiting = x.copy(), np.full(size, np.inf), finds.positions
+        columns = max(2, round(math.sqrt(size)))
+        edges = [(i, (i + step) % size) for i in range(size) for step in {1, size - 1, columns, size - columns}]
+        return Swarm(
+            candidates=polish.candidates,
+            bests=aligned(x),
+            best_costs=np.full(size, np.inf),
+            flight=SWARM.flight(habitat, x, neighbours_in(edges, size, 0, include_self=True, only_best=True)),
+            polish=polish,
+            positions=positions,
+            costs=costs,
+            elites=Elites(positions[1:], costs[1:], habitat.high - habitat.low, RADIUS),
+            queue=Queue(waiting.copy(), waiting.copy(), finds.origins.copy()),
+            finds=finds,
+            earlier=np.full((len(KEPT), 3, REMEMBERED), np.inf),
+            stream=random.start(random.derive(habitat.seed, "flights")),
+            scalars=numbers(task=STARTING, waiting=0, flights=0, origin=0, length=0, spent=0, stage=0, before=0.0),
+        )
+
+    def finds(self, state: Swarm) -> Finds:
+        return state.finds
+
+    def welcome(self, state: Swarm, slots: np.ndarray, arrivals: Individuals) -> np.ndarray:
+        return admit_each(state.elites, slots, arrivals.genes, arrivals.costs)
+
+    def take_exchanged(self, state: Swarm, arrivals: Individuals) -> np.ndarray:
+        """New children take the places of those that still wait, since they were bred from more."""
+        count = min(len(arrivals.costs), len(state.queue.origins))
+        for held, new in zip(state.queue, (arrivals.genes, arrivals.traits, arrivals.origins), strict=True):
+            held[:count] = new[:count]
+        state.scalars["waiting"] = max(count, state.scalars.item(0)[1])
+        return np.arange(len(arrivals.costs)) < count
