@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
@@ -33,6 +33,12 @@ class Settings:
     x0: Any = _setting(None, "data", "a starting point, or a list of them")
     batch: bool = _setting(False, "switch", "the objective takes a matrix, one candidate a row, and returns a vector")
     constraints: Any = _setting((), "codes", "functions g(x) <= 0, Equality, or SciPy constraints")
+    check_first: bool = _setting(False, "switch", "constraints are cheap: never call the objective where they fail")
+    objectives: Any = _setting(None, "data", "several objectives: their number, names, or {name: 'min' or 'max'}")
+    known: Any = _setting(None, "table", "results already paid for: a run's folder or result, a file, or a data frame")
+    noisy: bool | None = _setting(None, "switch", "whether values vary between calls; left out, the run finds out")
+    parallel: int | None = _setting(None, "count", "plan for this many evaluations at once")
+    repeatable: bool = _setting(True, "switch", "if not, follow the workers that there are, and never wait for a call")
     algorithm: Any = _setting("hgapso", "parts", "a preset, one recipe for all islands, or a recipe an island")
     n_islands: int | None = _setting(None, "count", "how many islands; left out, it suits the problem and budget")
     population: int | None = _setting(None, "count", "members an island; left out, it suits the problem and budget")
@@ -99,6 +105,12 @@ class Keywords(TypedDict, total=False):
     x0: Any
     batch: bool
     constraints: Any
+    check_first: bool
+    objectives: int | Sequence[str] | Mapping[str, str] | None
+    known: Any
+    noisy: bool | None
+    parallel: int | None
+    repeatable: bool
     algorithm: Any
     n_islands: int | None
     population: int | None

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,11 @@ class Request(NamedTuple):
     n_islands: int | None
     population: int | None
     generations: int | None = None
+    space: Any = None
+    objectives: int = 1
+    parallel: int | None = None
+    """How many evaluations should be wanted at once."""
+    repeatable: bool = True
 
 
 class Kind(NamedTuple):
@@ -44,6 +49,10 @@ class Layout(NamedTuple):
     delay: int = 1
     exchange: bool = False
     priors: list[list[float]] | None = None
+    interval: int | None = None
+    """Generations an epoch, in place of `epoch_evals`, unless the user says otherwise."""
+    shares_evaluations: bool = False
+    """The islands need `Habitat.evaluations`."""
 
 
 def prior_at(priors: np.ndarray, evals_a_variable: float) -> np.ndarray:

@@ -27,6 +27,11 @@ class Habitat:
     """1 to minimise and -1 to maximise. A feasible candidate's cost is `sign` times its value."""
     budget_varies: bool = False
     """The island's share follows its success, so `budget` is only the most that it could get."""
+    space: Any = None
+    """The kinds of variable behind the genes."""
+    objectives: int = 1
+    evaluations: Any = None
+    """Every island's evaluations so far, in a run that shares them."""
 
     @property
     def dim(self) -> int:
@@ -80,6 +85,19 @@ class Recipe:
 
     def weigh(self, state: Any, values: np.ndarray, violations: np.ndarray) -> None:
         """Called just before `tell` if any candidate is infeasible, with what costs hide. Lower values are better."""
+
+    def observe(self, state: Any, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
+        """Called just before `tell` with the whole batch, if it has constraints or several objectives.
+
+        Returns the costs that `tell` gets.
+        """
+        if np.count_nonzero(batch.violations):
+            self.weigh(state, sign * batch.values, batch.violations)
+        return costs
+
+    def traits(self, state: Any) -> np.ndarray | None:
+        """Numbers that travel with each of the `members`, such as its objectives' values."""
+        return None
 
     def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
         """The positions and costs that migration chooses from and replaces."""

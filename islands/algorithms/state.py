@@ -23,6 +23,8 @@ def store(state: Any, path: str = "state") -> Any:
         return state
     if isinstance(state, int | float | str | bytes | None):
         return state
+    if getattr(state, "is_shared", False):
+        return {KIND: "shared"}
     if isinstance(state, np.random.Generator):
         return state.bit_generator.state
     if hasattr(state, "_fields"):
@@ -64,6 +66,8 @@ def restore(fresh: Any, stored: Any) -> Any:
         return before if type(before) is list else type(stored)(items)
     if type(stored) is not dict:
         return stored
+    if stored.get(KIND) == "shared":
+        return fresh
     if "bit_generator" in stored:
         if not isinstance(fresh, np.random.Generator):
             fresh = np.random.Generator(getattr(np.random, stored["bit_generator"])())

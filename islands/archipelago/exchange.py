@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.algorithms.recipe import Recipe
 from islands.archipelago import mail
 from islands.archipelago.mail import COST, ELITE, ENHANCED, HEADER, KIND, ORIGIN, SLOT, SOURCE, TARGET
 from islands.archipelago.plan import Plan
@@ -17,11 +18,11 @@ BROOD = 8  # Children that a GA offers each epoch, for each swarm that it serves
 NO_SLOTS = np.empty(0, dtype=np.int64)
 
 
-def side_of(number: int, plan: Plan, state: Any) -> "Loans | Children | None":
-    role = plan.recipes[number].role
+def side_of(number: int, recipe: Recipe, plan: Plan, state: Any) -> "Loans | Children | None":
+    role = recipe.role
     if not plan.exchange or role not in plan.exchanging:
         return None
-    return Loans(number, plan, state) if role in ("ga", "pso") else Children(number, plan, state)
+    return Loans(number, recipe, plan, state) if role in ("ga", "pso") else Children(number, recipe, plan, state)
 
 
 class Children:
@@ -29,24 +30,25 @@ class Children:
 
     hosted = None
 
-    def __init__(self, number: int, plan: Plan, state: Any) -> None:
-        self.number, self.recipe, self.state, self.traits = number, plan.recipes[number], state, plan.traits
+    def __init__(self, number: int, recipe: Recipe, plan: Plan, state: Any) -> None:
+        self.number, self.recipe, self.state, self.traits = number, recipe, state, plan.traits
+        self.dim = plan.space.dim
         self.count = BROOD * int(np.count_nonzero(plan.breeders == number))
 
     def depart(self, seed: int) -> np.ndarray:
-        dim = self.traits
-        rows = np.zeros((self.count, HEADER + 2 * dim))
+        rows = np.zeros((self.count, HEADER + self.dim + self.traits))
         if self.count:
-            genes, rows[:, COST], spreads, rows[:, ORIGIN] = self.recipe.children(self.state, self.count, ~seed % 2**62)
-            rows[:, SOURCE], rows[:, KIND], rows[:, HEADER:-dim], rows[:, -dim:] = self.number, ELITE, genes, spreads
+            genes, rows[:, COST], traits, rows[:, ORIGIN] = self.recipe.children(self.state, self.count, ~seed % 2**62)
+            rows[:, SOURCE], rows[:, KIND] = self.number, ELITE
+            rows[:, HEADER : HEADER + self.dim + traits.shape[1]] = np.concatenate([genes, traits], axis=1)
         return rows
 
 
 class Loans:
     """An island's side of lending. `hosted` has a row an elite that it hosts: its slot, its cost and its home."""
 
-    def __init__(self, number: int, plan: Plan, state: Any) -> None:
-        self.number, self.recipe, self.state, self.traits = number, plan.recipes[number], state, plan.traits
+    def __init__(self, number: int, recipe: Recipe, plan: Plan, state: Any) -> None:
+        self.number, self.recipe, self.state, self.traits = number, recipe, state, plan.traits
         self.hosted = np.empty((0, 4))
 
     def place(self, arrivals: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms import state as states
+from islands.algorithms.adapting import adapted
 from islands.algorithms.recipe import KernelRecipe
 from islands.archipelago import mail
 from islands.archipelago.compiled_loop import FULL, compiled_loop, note_pause, scratch_for
@@ -31,32 +32,31 @@ from islands.archipelago.statistics import (
 from islands.compiling.jit import Direct
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
+from islands.evaluation.evaluations import Evaluations
 from islands.evaluation.objective import Objective
 
 NO_ROWS = np.empty(0, dtype=np.int64)
 NO_ARRIVALS = mail.empty(0)
+NO_FACTS = {"constrained": False, "noisy": False}
 
 
 class Island:
     """It can be stored at any moment, even with a generation half scored: `batch` holds the answers so far."""
 
-    def __init__(self, number: int, plan: Plan, stored: dict[str, Any] | None = None) -> None:
-        self.number, self.plan, self.recipe = number, plan, plan.recipes[number]
-        habitat = plan.habitat(number)
-        self.state, self.x0 = self.recipe.start(habitat), habitat.x0
-        self.statistics = Statistics(first_rows([number], habitat.dim)[0])
-        self.migrants = Migrants(number, plan, self.state)
+    def __init__(self, number: int, plan: Plan, stored: Any = None, evaluations: Evaluations | None = None) -> None:
+        self.number, self.plan, self.evaluations = number, plan, evaluations
+        self.statistics = Statistics(first_rows([number], plan.space.dim)[0])
         self.orders: deque[Order] = deque()
         self.batch: Batch | None = None
         self.asked = 0
         """How many of the batch's rows the recipe asked for. Starting points may add more."""
+        self.claimed = NO_ROWS
+        """Where evaluations are shared, the rows of the batch that this island pays for in this round."""
         self.finished = False
         self.arrived = NO_ARRIVALS
-        self.loop = None
-        if isinstance(self.recipe, KernelRecipe) and self.recipe.steps_are_kernels:
-            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
-            self.loop = Direct(compiled_loop(*self.recipe.kernels))
-            self._scratch = scratch_for(len(self.state.candidates))
+        self.facts = stored.get("facts", NO_FACTS) if stored else NO_FACTS
+        """What has been learnt of the problem, which may call for another recipe."""
+        self._begin(plan.space.x0[plan.starts[number]])
         if stored:
             self._restore(stored)
 
@@ -79,10 +79,12 @@ class Island:
                     self._ask()
             else:
                 if objective and monotonic() <= deadline:
-                    self._score(batch, objective, deadline)
+                    self.score(objective, deadline)
+                if self.evaluations is not None and not len(self.claimed):
+                    self.claimed = self.evaluations.claim(batch, order.max_evals - self.progress()[0])
                 if np.count_nonzero(batch.scored) == len(batch.scored):
                     self._tell(batch)
-                elif len(self.wanted()):
+                elif len(self.wanted()) or self.progress()[0] < order.max_evals:  # Or another island has its rows.
                     return None
                 else:  # The budget ends within this generation.
                     halt = self._halt(order)
@@ -94,14 +96,25 @@ class Island:
 
     @property
     def needs_python(self) -> bool:
-        return self.plan.keep_evaluations or (len(self.x0) > 0 and not self.statistics.row[NIT])
+        return self.plan.keep_evaluations or len(self.x0) > 0 or self.plan.objectives > 1
 
     def wanted(self) -> np.ndarray:
         """The rows of `batch` that still need a value, as far as the budget goes."""
         if self.batch is None or not self.orders:
             return NO_ROWS
         room = min(len(self.batch), max(self.orders[0].max_evals - self.progress()[0], 0))
-        return (~self.batch.scored).nonzero()[0][: int(room)]
+        rows = (
+            (~self.batch.scored).nonzero()[0]
+            if self.evaluations is None
+            else self.claimed[~self.batch.scored[self.claimed]]
+        )
+        return rows[: int(room)]
+
+    def share_evaluations(self) -> None:
+        """Hand over the rows that it has paid for in this round."""
+        if self.evaluations is not None and self.batch is not None and len(self.claimed):
+            self.evaluations.add(self.batch.take(self.claimed[self.batch.scored[self.claimed]]))
+            self.claimed = self.claimed[~self.batch.scored[self.claimed]]
 
     def progress(self) -> tuple[float, float]:
         """The evaluations so far, and the best cost of the finished generations."""
@@ -140,17 +153,43 @@ class Island:
             "arrived": self.arrived,
             "batch": None if self.batch is None else vars(self.batch),
             "asked": self.asked,
+            "claimed": self.claimed,
+            "x0": self.x0,
+            "facts": self.facts,
             "finished": self.finished,
             "exchange": exchange and exchange.hosted,
             "members": self.recipe.members(self.state),
             "state": states.store(self.state),
         }
 
+    def _begin(self, x0: np.ndarray) -> None:
+        """Start the recipe that suits the facts. The first batch will hold `x0`."""
+        self.recipe, self.x0 = adapted(self.plan.recipes[self.number], **self.facts), x0
+        habitat = dataclasses.replace(self.plan.habitat(self.number), x0=x0, evaluations=self.evaluations)
+        self.state = self.recipe.start(habitat)
+        self.loop: Direct | None = None
+        self.migrants = Migrants(self.number, self.recipe, self.plan, self.state)
+        if isinstance(self.recipe, KernelRecipe) and self.recipe.steps_are_kernels:
+            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
+            self.loop = Direct(compiled_loop(*self.recipe.kernels))
+            self._scratch = scratch_for(len(self.state.candidates))
+
+    def _learn(self, fact: str, x0: np.ndarray) -> bool:
+        """Note a fact. If it calls for another recipe, that one starts from `x0`, and this returns True."""
+        self.facts = self.facts | {fact: True}
+        if changes := adapted(self.plan.recipes[self.number], **self.facts) != self.recipe:
+            self._begin(x0)
+        return changes
+
     def _restore(self, stored: dict[str, Any]) -> None:
         evaluations = [Batch(**batch) for batch in stored["evaluations"]]
         self.statistics = Statistics(stored["statistics"], stored["improvements"], stored["details"], evaluations)
         self.batch = stored["batch"] and Batch(**stored["batch"])
         self.asked, self.finished, self.arrived = stored["asked"], stored["finished"], stored["arrived"]
+        self.claimed = stored.get("claimed", NO_ROWS)
+        if self.evaluations is not None and self.batch is not None:
+            self.evaluations.expect(self.batch.genes[self.claimed])
+        self.x0 = stored.get("x0", self.x0[:0] if self.statistics.row[NIT] or self.batch else self.x0)
         if isinstance(self.recipe, KernelRecipe) and not states.fits(self.state, stored["state"]):
             return self._start_from(*stored["members"])
         states.restore(self.state, stored["state"])
@@ -163,8 +202,8 @@ class Island:
             self._enter_scored(self.statistics, self.batch)
         self.batch, known = None, costs.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
         if len(known):
-            self.state = self.recipe.start(dataclasses.replace(self.plan.habitat(self.number), x0=positions[known]))
-            self.migrants = Migrants(self.number, self.plan, self.state)
+            self._begin(positions[known])
+            self.x0 = self.x0[:0]
             rows = np.resize(known, len(self.recipe.ask(self.state)))
             self.recipe.tell(self.state, positions[rows], costs[rows])
 
@@ -177,7 +216,7 @@ class Island:
 
     def _enter_scored(self, statistics: Statistics, batch: Batch) -> bool:
         if len(rows := batch.scored.nonzero()[0]):
-            statistics.enter(batch.take(rows), self.plan.sign, self.plan.keep_evaluations)
+            statistics.enter(batch.take(rows), self.plan.sign, self.plan.keep_evaluations or self.plan.objectives > 1)
         return len(rows) > 0
 
     def _halt(self, order: Order) -> int:
@@ -214,8 +253,8 @@ class Island:
         else:
             candidates = self._checked(self.recipe.ask(self.state))
         asked = len(candidates)
-        if asked and len(self.x0) and not self.statistics.row[NIT]:
-            candidates = np.concatenate([self.x0, candidates[len(self.x0) :]])
+        if asked and len(self.x0):
+            candidates, self.x0 = np.concatenate([self.x0, candidates[len(self.x0) :]]), self.x0[:0]
         self._await(candidates, asked)
 
     def _checked(self, asked: Any) -> np.ndarray:
@@ -230,10 +269,12 @@ class Island:
         self.finished, self.asked = not asked, asked
         self.batch = Batch.of(candidates) if asked else None
 
-    def _score(self, batch: Batch, objective: Objective, deadline: float) -> None:
+    def score(self, objective: Objective, deadline: float) -> None:
         """Score the rows that are wanted, until the deadline."""
+        batch = self.batch
+        assert batch is not None
         affordable = self.statistics.row.item(NFEV) + len(batch.scored) <= self.orders[0].max_evals
-        if affordable and not np.count_nonzero(batch.scored):
+        if affordable and self.evaluations is None and not np.count_nonzero(batch.scored):
             objective.score(batch, self.number, deadline)
         elif len(rows := self.wanted()):
             part = batch.take(rows)
@@ -243,13 +284,19 @@ class Island:
                 batch.put(rows, part)
 
     def _tell(self, batch: Batch) -> None:
-        costs = self.statistics.enter(batch, self.plan.sign, self.plan.keep_evaluations)
+        costs = self.statistics.enter(batch, self.plan.sign, self.plan.keep_evaluations or self.plan.objectives > 1)
         self.batch = None
+        if (
+            batch.margins.size
+            and not self.facts["constrained"]
+            and self._learn("constrained", batch.genes[[costs.argmin()]])
+        ):
+            return
         if len(costs) > self.asked:  # Of more starting points than it has room for, the recipe gets the best.
             rows = costs.argsort(kind="stable")[: self.asked]
             batch, costs = batch.take(rows), costs[rows]
-        if np.count_nonzero(batch.violations):
-            self.recipe.weigh(self.state, self.plan.sign * batch.values, batch.violations)
+        if batch.margins.size or self.plan.objectives > 1:
+            costs = self.recipe.observe(self.state, batch, costs, self.plan.sign)
         if self.loop:
             self.state.candidates[: len(costs)] = batch.genes
             self._tell_kernel.call(self.state, costs)

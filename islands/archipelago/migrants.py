@@ -22,16 +22,21 @@ Accepted = tuple[np.ndarray, np.ndarray, np.ndarray]
 class Migrants:
     """Where the policy's `choose` and `place` are the built-in ones, each way takes a single kernel call."""
 
-    def __init__(self, number: int, plan: Plan, state: Any) -> None:
-        self.number, self.recipe, self.state, self.policy = number, plan.recipes[number], state, plan.migration
-        self.exchange, self.finds = side_of(number, plan, state), self.recipe.finds(state)
+    def __init__(self, number: int, recipe: Recipe, plan: Plan, state: Any) -> None:
+        self.number, self.recipe, self.state, self.policy = number, recipe, state, plan.migration
+        self.exchange, self.finds = side_of(number, recipe, plan, state), self.recipe.finds(state)
         self.dim, self.traits = plan.space.dim, plan.traits
         self.seed, self.width = derive(plan.seed, "migration", number) >> 1, plan.space.width
         self.size = self.policy.size if plan.n_islands > 1 else 0
         self.select, self.replace = SELECTIONS.index(self.policy.select), REPLACEMENTS.index(self.policy.replace)
         self.own_choose = plan.n_islands > 1 and type(self.policy).choose is not Migration.choose
         self.own_place = type(self.policy).place is not Migration.place
-        self.is_forced = self.policy.replace != "better" and not self.own_place and isinstance(self.recipe, SizedRecipe)
+        self.is_forced = (
+            self.policy.replace != "better"
+            and not self.own_place
+            and isinstance(recipe, SizedRecipe)
+            and plan.objectives == 1
+        )
         """The policy says that migrants are always taken, which holds for the presets' recipes too."""
         self.welcomes = type(self.recipe).welcome is not Recipe.welcome and not self.is_forced
 
@@ -66,6 +71,8 @@ class Migrants:
         if self.own_choose:
             leaving = _checked("choose", self.policy.choose(positions, costs, seed), 0, len(costs))
             emigrants = mail.rows_for(positions, costs, leaving, self.number, MIGRANT, self.traits)
+        if self.traits and (traits := self.recipe.traits(self.state)) is not None:
+            emigrants[:, HEADER + self.dim :][:, : traits.shape[1]] = traits[emigrants[:, mail.SLOT].astype(np.int64)]
         sent = _found(self.finds, self.number, self.traits) if self.finds else emigrants[:0]
         if self.exchange and len(exchanged := self.exchange.depart(seed)):
             sent = np.concatenate([sent, exchanged]) if len(sent) else exchanged

@@ -27,7 +27,7 @@ DEFAULT_ISLANDS = 4
 DEFAULT_INTERVAL = 20
 SHORT_RUN, SHORT_INTERVAL = 200, 5  # Generations. A short run would be over before its migrants had come.
 MOST_ISLANDS = 65_536
-SCHEDULE = ("sizes", "weights", "budgets", "priors", "interval", "strides", "delay")
+SCHEDULE = ("sizes", "weights", "budgets", "priors", "interval", "strides", "delay", "shares_evaluations")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Plan:
     keep_evaluations: bool
     priors: list[list[float]] | None
     """With these, the budget follows success, and `budgets` are only the most that islands could get."""
+    objectives: int
+    shares_evaluations: bool
 
     @property
     def n_islands(self) -> int:
@@ -76,13 +78,13 @@ class Plan:
     @property
     def traits(self) -> int:
         """How many numbers travel with an individual's genes."""
-        return self.space.dim if "breeds" in self.exchanging else 0
+        return max(self.space.dim * ("breeds" in self.exchanging), self.objectives * (self.objectives > 1))
 
     def habitat(self, island: int) -> Habitat:
         space, seed = self.space, derive(self.seed, "island", island)
         size, budget, x0 = self.sizes[island], self.budgets[island], space.x0[self.starts[island]]
         known = space.low, space.high, space.discrete, size, self.sizes_are_fixed, budget, seed, x0, self.sign
-        return Habitat(*known, budget_varies=bool(self.priors))
+        return Habitat(*known, budget_varies=bool(self.priors), space=space, objectives=self.objectives)
 
     @functools.cached_property
     def starts(self) -> list[list[int]]:
@@ -123,13 +125,15 @@ def make_plan(
 
     `stored` is the plan in a run's folder. It holds, whatever the presets would now choose.
     """
-    migration = migration_from(settings.migration)
+    migration, given = migration_from(settings.migration), settings.objectives or 1
+    objectives = given if isinstance(given, int) else len(given)
     topology = topology_from(settings.topology)
     max_evals = max_evals_of(settings, space)
     n_islands = settings.n_islands or (topology.n if isinstance(topology, topologies.Topology) else None)
     if n_islands and n_islands > MOST_ISLANDS:
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
-    request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations)
+    request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations, space)
+    request = request._replace(objectives=objectives, parallel=settings.parallel, repeatable=settings.repeatable)
     if stored and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS:
         recipes = [recipe_from(table) for table in stored["recipes"]]
         layout = Layout(recipes, stored["sizes"], stored["weights"], epoch_evals=1, exchange=stored["exchange"])
@@ -147,7 +151,7 @@ def make_plan(
         shares = [-(-max_evals // alike[recipe]) for recipe in layout.recipes]
     by_generations = [settings.max_generations and settings.max_generations * size for size in layout.sizes]
     budgets = [min(filter(None, pair), default=None) for pair in zip(shares, by_generations, strict=True)]
-    interval, strides = migration.interval, None
+    interval, strides = migration.interval or layout.interval, None
     if interval is None and layout.epoch_evals:
         strides = [layout.epoch_evals * weight / sum(layout.weights) for weight in layout.weights]
     elif interval is None:
@@ -169,6 +173,8 @@ def make_plan(
         migration=migration,
         keep_evaluations=settings.keep_evaluations,
         priors=priors,
+        objectives=objectives,
+        shares_evaluations=layout.shares_evaluations,
     )
     if stored:
         plan = dataclasses.replace(plan, **{name: stored.get(name) for name in SCHEDULE})

@@ -45,6 +45,7 @@ FORMS: Mapping[str, dict[str, Any]] = {
     "seconds": {"type": number, "metavar": "SECONDS"},
     "text": {"metavar": "TEXT"},
     "path": {"metavar": "FOLDER"},
+    "table": {"metavar": "FILE"},
     "data": {"type": data, "metavar": "VALUES"},
     "code": {"metavar": "FILE:NAME"},
     "codes": {"action": "append", "metavar": "FILE:NAME"},

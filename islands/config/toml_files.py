@@ -75,7 +75,7 @@ def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     found = dict(settings)
     for name, value in settings.items():
         kind = FIELDS[name].metadata["kind"] if name in FIELDS else None
-        if kind == "path" and isinstance(value, str) and value:
+        if kind in ("path", "table") and isinstance(value, str) and value:
             found[name] = located(value, folder)
         elif kind in ("code", "codes", "part", "parts"):
             found[name] = references_from(value, folder)

@@ -26,6 +26,7 @@ from islands.hosts.evaluations_on_workers import EvaluationsOnWorkers, Job
 from islands.hosts.islands_on_workers import IslandsOnWorkers, deal
 from islands.hosts.local import LocalHost
 from islands.hosts.pace import Pace
+from islands.hosts.rounds import host_for
 from islands.hosts.worker import Worker
 from islands.problems import Problem
 from islands.problems.bbob import let_ioh_travel
@@ -55,8 +56,6 @@ def _refusing() -> Iterator[None]:
 
 
 class RayHost:
-    runs_ahead = True
-
     def __init__(
         self, islands: list[Island], objective: Objective, settings: Settings, say: Callable[[str], None]
     ) -> None:
@@ -70,7 +69,7 @@ class RayHost:
         with _refusing():
             self.pool = cluster.Pool(worker, workers, settings.address, settings.resources, say)
         self.pace, self.state = Pace(), State.FANNING_OUT
-        self.here = LocalHost(islands)
+        self.here, self.runs_ahead = host_for(islands), not self.plan.shares_evaluations
         self.away: IslandsOnWorkers | None = None
         self.evaluations = EvaluationsOnWorkers(self.pool, objective, settings.timeout, self.pace, say)
         self._jobs: dict[int, Job] = {}
@@ -163,7 +162,7 @@ class RayHost:
         pace = self.pace.seconds
         if not self.pool.ready or (pace is None and not self.objective.compilable):
             return False
-        if self.evaluations.timeout or self.evaluations.found_fatal_input:
+        if self.plan.shares_evaluations or self.evaluations.timeout or self.evaluations.found_fatal_input:
             return False
         if not self.away and self._here_through >= 0:
             oldest = min((island.orders[0].epoch for island in self.here.waiting.values()), default=-1)

@@ -19,7 +19,7 @@ from islands.settings import FIELDS, LIMITS, Settings
 
 SEARCH = ("x0", "algorithm", "n_islands", "population", "topology", "migration", "exchange", "keep_evaluations")
 """The settings that shape the search, and cannot change when it is resumed."""
-UNRECORDED = ("args", "callback", "progress", "out", "resume", "allow_changed", "address", "seed")
+UNRECORDED = ("args", "known", "callback", "progress", "out", "resume", "allow_changed", "address", "seed")
 
 
 def describe_run(identity: str, fun: Any, settings: Settings, plan: Plan) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from islands.errors import InputError, check_switch
 from islands.evaluation.answers import rows_of
-from islands.hosts.local import LocalHost
+from islands.hosts.rounds import host_for
 from islands.record.result import Result
 from islands.run.search import Search
 from islands.settings import FIELDS, Keywords, Settings
@@ -26,7 +26,7 @@ class Archipelago:
             if getattr(self._settings, name) != FIELDS[name].default:
                 raise InputError(f"{name} is for minimize: with ask and tell, evaluating and saving are up to you")
         self._search = Search(_elsewhere, bounds, -1.0 if check_switch("maximize", maximize) else 1.0, self._settings)
-        self._host = LocalHost(self._search.start())
+        self._host = host_for(self._search.start())
         self._was_asked = False
         self._step()
 

@@ -9,7 +9,7 @@ from islands.archipelago.island import Island
 from islands.config import shadowing
 from islands.evaluation import program
 from islands.hosts.host import Host
-from islands.hosts.local import LocalHost
+from islands.hosts.rounds import host_for
 from islands.record.result import Result
 from islands.report import display
 from islands.run.search import Search
@@ -82,7 +82,7 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
 
 def _host(search: Search, islands: list[Island], screen: display.Screen) -> Host:
     if not search.settings.on_ray:
-        return LocalHost(islands, search.objective)
+        return host_for(islands, search.objective)
     shadowing.check_unshadowed("cluster")
     from islands.hosts.remote import RayHost
 

@@ -20,6 +20,7 @@ from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation import constraints
 from islands.evaluation.compiled import BuiltIn
+from islands.evaluation.evaluations import Evaluations
 from islands.evaluation.objective import Objective
 from islands.evaluation.program import Program
 from islands.hosts.host import Host
@@ -92,7 +93,8 @@ class Search:
         )
         self.elapsed_before = stored.get("elapsed", 0.0)
         states = stored.get("islands", [None] * plan.n_islands)
-        islands = [Island(number, plan, state) for number, state in enumerate(states)]
+        self.evaluations = Evaluations(plan.space, stored.get("evaluations")) if plan.shares_evaluations else None
+        islands = [Island(number, plan, state, self.evaluations) for number, state in enumerate(states)]
         for island, state in zip(islands, states, strict=True):
             island.orders += [Order(**order) for order in state["orders"]] if state else ()
         if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
@@ -121,6 +123,7 @@ class Search:
         checkpoint = {
             "coordinator": coordinator.store(peeks),
             "islands": states,
+            "evaluations": None if self.evaluations is None else self.evaluations.store(),
             "identity": self.identity.store(*coordinator.standing(peeks), failed=coordinator.stop == "error"),
         }
         return result, genes, checkpoint | {"elapsed": result.elapsed, "stop": coordinator.stop}

@@ -86,6 +86,10 @@ class Space:
     def point(self, genes: np.ndarray) -> Any:
         return self.points(genes[None])[0]
 
+    def canonical(self, genes: np.ndarray) -> np.ndarray:
+        """The genes, equal bit for bit in rows that decode to the same candidate."""
+        return np.where(self.discrete, np.rint(genes).clip(self.low + 0.5, self.high - 0.5), genes) + 0.0
+
     def at_bounds(self, genes: np.ndarray) -> list[Any]:
         """The names or indices of the variables at a bound. Choices have none, nor have whole numbers of two values."""
         reach = np.where(self.discrete, np.where(self.width > 2, 1, -1), AT_BOUND * self.width)

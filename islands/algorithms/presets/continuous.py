@@ -1,4 +1,4 @@
-"""Our tuned archipelagos: which islands a problem gets, and what is expected of each."""
+"""The presets for one objective over mostly real variables."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ FLIGHTS = Kind(EnhancingPSO(), (0.001, 0.04, 0.18, 0.78))
 AROUND_A_RING = (POLISH, BREEDING, FLIGHTS, LOCAL, DE, WIDE)
 
 
-def _hgapso(request: Request) -> Layout:
+def hgapso(request: Request) -> Layout:
     """Past the first six, further islands are swarms and GAs in turn. A lone island is differential evolution."""
     count = request.n_islands or 8
     kinds = [BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, *[FLIGHTS, BREEDING] * count][:count] if count > 1 else [DE]
@@ -29,9 +29,5 @@ def _in_turn(*kinds: Kind) -> Callable[[Request], Layout]:
     return lambda request: layout_of([kinds[i % len(kinds)] for i in range(request.n_islands or 2)], request)
 
 
-PRESETS: dict[str, Callable[[Request], Layout]] = {
-    "hgapso": _hgapso,
-    "ga": _in_turn(Kind(AdaptiveGA(), (1, 1, 1, 1))),
-    "pso": _in_turn(Kind(AdaptivePSO(), (0.9, 0.9, 0.9, 0.9)), Kind(AdaptivePSO(scope="local"), (0.1, 0.1, 0.1, 0.1))),
-    "portfolio": _hgapso,
-}
+ga = _in_turn(Kind(AdaptiveGA(), (1, 1, 1, 1)))
+pso = _in_turn(Kind(AdaptivePSO(), (0.9, 0.9, 0.9, 0.9)), Kind(AdaptivePSO(scope="local"), (0.1, 0.1, 0.1, 0.1)))
