@@ -26,6 +26,11 @@ class BuiltIn:
     """An objective that knows its own bounds, and takes one candidate or a batch."""
 
     @property
+    def objectives(self) -> int:
+        """With several, its compiled form writes a row of values a candidate."""
+        return 1
+
+    @property
     def bounds(self) -> list[tuple[float, float]]:
         raise NotImplementedError
 

@@ -17,6 +17,7 @@ from islands.evaluation.answers import BadReturn, Outcome, copied
 from islands.evaluation.batch import Batch
 from islands.evaluation.compiled import BuiltIn, Compiled, evaluate
 from islands.evaluation.constraints import Constraint, margins_of
+from islands.evaluation.goals import Goals
 from islands.space.space import Space
 
 CHECK_TIME = 0.05  # Seconds that constraint functions get at a time, even past a deadline.
@@ -34,13 +35,16 @@ class Objective:
     setup: Callable[[], Any] | None = None
     stride: int = 1
     """How many evaluations may go by between looks at the clock. It grows while they prove quick."""
+    goals: Goals | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # Addresses do not travel.
 
     @property
     def compilable(self) -> bool:
-        native = isinstance(self.function, BuiltIn) or hasattr(self.function, "nopython_signatures")
+        native = isinstance(self.function, BuiltIn) or (
+            hasattr(self.function, "nopython_signatures") and not self.goals
+        )
         return native and self.space.plain and not self.constraints
 
     @cached_property
@@ -66,7 +70,7 @@ class Objective:
 
         What was scored before an exception or an interrupt is kept.
         """
-        if self.compiled and evaluate(*self.compiled, np.ascontiguousarray(batch.genes), len(batch), batch.values):
+        if self.compiled and self._score_compiled(self.compiled, batch):
             batch.scored[:] = True
             return
         if not self.constraints:
@@ -83,15 +87,19 @@ class Objective:
                 self.stride = 2 * count if now - began < CHECK_TIME else count // 2 or 1
             del waiting[:count]
 
+    def rows_of(self, returned: Any, n: int) -> Any:
+        """The answer for a batch of `n`, as one answer a candidate."""
+        return answers.rows_of(returned, n, self.goals.names if self.goals else ())
+
     def enter(self, batch: Batch, rows: Sequence[int], returned: Any, island: int) -> None:
         """Enter the objective's answers for `rows`: together or, if they differ in shape, one at a time."""
         if not len(rows):
             return
         at = slice(rows.start, rows.stop) if type(rows) is range else np.array(rows)
-        values = None if type(returned[0]) is Outcome else answers.numbers(returned)
+        values = None if self.goals or type(returned[0]) is Outcome else answers.numbers(returned)
         if values is None or values.shape != (len(rows),):
             try:
-                values = answers.values_of(returned)
+                values = answers.vectors_of(returned, self.goals.names) if self.goals else answers.values_of(returned)
                 excess = answers.constraint_values_of([getattr(answer, "constraints", ()) for answer in returned])
             except BadReturn as error:
                 if len(rows) == 1:
@@ -102,7 +110,10 @@ class Objective:
             if excess.size:
                 _add_margins(batch, at, margins_of(excess, -np.inf, 0.0))
             batch.info |= {row: a.info for row, a in zip(rows, returned, strict=True) if type(a) is Outcome and a.info}
-        batch.values[at] = values
+        if self.goals:
+            self.goals.enter(batch, at, values)
+        else:
+            batch.values[at] = values
         if self.constraints:
             batch.unchecked |= dict.fromkeys(rows, True)
         else:
@@ -128,12 +139,22 @@ class Objective:
         if self.skip and not isinstance(error, BadReturn):
             batch.failures.setdefault(row, "".join(traceback.format_exception_only(error)).strip())
             batch.values[row], batch.scored[row] = np.nan, True
+            batch.objectives[row : row + 1] = np.nan
             batch.unchecked.pop(row, None)
             return
         point = self.space.point(batch.genes[row])
         vars(error).update(island=island, x=point)
         error.add_note(f"Raised on island {island} for x = {point if isinstance(point, dict) else point.tolist()}")
         raise error
+
+    def _score_compiled(self, compiled: Compiled, batch: Batch) -> bool:
+        genes = np.ascontiguousarray(batch.genes)
+        if not self.goals:
+            return evaluate(*compiled, genes, len(genes), batch.values)
+        values = np.empty((len(genes), len(self.goals)))
+        evaluate(*compiled, genes, len(genes), values.ravel())
+        self.goals.enter(batch, slice(None), values)
+        return True
 
     def _call(self, batch: Batch, rows: Sequence[int], island: int, deadline: float) -> None:
         genes = batch.genes[rows.start : rows.stop] if type(rows) is range else batch.genes[list(rows)]
@@ -167,7 +188,7 @@ class Objective:
             except Exception as error:
                 failure = error
             else:
-                return self.enter(batch, rows, answers.rows_of(returned[0], len(rows)), island)
+                return self.enter(batch, rows, self.rows_of(returned[0], len(rows)), island)
         if len(rows) == 1:
             self._fail_call(failure, batch, rows[0], island)
             return self.enter(batch, rows, [math.nan], island)

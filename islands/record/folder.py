@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from islands.errors import InputError, RunError
+from islands.evaluation.goals import goals_of
 from islands.evaluation.ranking import costs_of
 from islands.record import files, packing
 from islands.record.checkpoint import FORMAT, decode, encode
@@ -17,6 +18,7 @@ from islands.record.tables import NAMES, STANDINGS, Tables, alternatives_table
 from islands.space.space import Space
 
 RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
+TABLES = (*NAMES, *STANDINGS, "front")
 REWRITE_BELOW = 2**23  # Bytes. While a run goes on, a larger table is saved as parts that add to it.
 RUN_SHAPE = {
     "id": str,
@@ -61,7 +63,7 @@ class Folder:
     def check_unused(self) -> None:
         if self.holds_run:
             raise InputError(f"{self.path} already holds a run: resume it, or choose another folder")
-        for name in (RESULT, CHECKPOINT, *(f"{table}.parquet" for table in (*NAMES, *STANDINGS))):
+        for name in (RESULT, CHECKPOINT, *(f"{table}.parquet" for table in TABLES)):
             if (self.path / name).exists():
                 raise InputError(f"{self.path} already holds {name}: choose another folder")
 
@@ -96,7 +98,7 @@ class Folder:
                 table = getattr(result, name)
                 if len(table) or name in ("history", "migrations"):
                     self._write_table(name, table, whole=result.stop is not None)
-            for name in STANDINGS:
+            for name in (*STANDINGS, "front") if result.goals else STANDINGS:
                 self._write_table(name, getattr(result, name), whole=True)
             with files.atomic(self.path / CHECKPOINT) as file:
                 file.writelines(encode(state | {"id": result.run["id"], "rows": rows}))
@@ -104,7 +106,7 @@ class Folder:
             more = {
                 "genes": genes.tolist(),
                 "out": None,
-                "tables": [name for name in (*NAMES, *STANDINGS) if self._pieces(name)],
+                "tables": [name for name in TABLES if self._pieces(name)],
             }
             files.write_json(self.path / RESULT, result.summary() | more)
         except OSError as error:
@@ -121,14 +123,18 @@ class Folder:
             space = Space(Space.restore(run["problem"]["bounds"]))
         except InputError as error:
             raise InputError(f"{self.path / RUN} is damaged: {error}") from None
-        if len(stored["genes"]) != space.dim:
-            raise InputError(f"{self.path / RESULT} is damaged: its genes do not fit the bounds in {RUN}")
+        goals = goals_of(run)
+        try:
+            genes = np.array(stored["genes"], dtype=float).reshape(
+                (len(stored["x"]), space.dim) if goals else space.dim
+            )
+        except (ValueError, TypeError):
+            raise InputError(f"{self.path / RESULT} is damaged: its genes do not fit the bounds in {RUN}") from None
         blank, saved = Tables([], space, 1.0), stored.get("tables") or _implied_tables(run, stored)
         tables = {name: blank.closed(name) for name in NAMES if name not in saved}
-        genes = np.array(stored["genes"], dtype=float)
         if "alternatives" not in saved:
             tables["alternatives"] = _best_alone(run, stored, space, genes)
-        tables |= {name: self._read_table(name) for name in (*NAMES, *STANDINGS) if self._pieces(name)}
+        tables |= {name: self._read_table(name) for name in TABLES if self._pieces(name)}
 
         def read(name: str) -> Any:
             if name not in tables:
@@ -136,14 +142,21 @@ class Folder:
             return tables[name]
 
         fields: dict[str, Any] = {name: stored[name] for name in SUMMARY if name in stored} | {
-            "x": space.point(genes),
-            "at_bounds": space.at_bounds(genes) if stored["fun"] is not None else [],
             "constraints": np.array(stored["constraints"], dtype=float),
             "out": self.path,
         }
-        fields |= {name: np.nan for name in ("fun", "violation") if stored[name] is None}
-        if isinstance(fields["x"], dict):  # Log-scale values are stored exactly, where genes could round.
-            fields["x"] |= {name: stored["x"][name] for name, value in fields["x"].items() if type(value) is float}
+        fields |= {name: np.nan for name in ("fun", "violation", "fun_error") if stored.get(name, 0) is None}
+        if goals:
+            fields["x"], fields["fun"] = space.points(genes), np.array(stored["fun"], float).reshape(-1, len(goals))
+            fields["reference"] = stored.get("reference") and np.array(stored["reference"], dtype=float)
+        else:
+            fields |= {
+                "x": space.point(genes),
+                "at_bounds": space.at_bounds(genes) if stored["fun"] is not None else [],
+            }
+        points = zip(fields["x"], stored["x"], strict=True) if goals else [(fields["x"], stored["x"])]
+        for x, exact in points if space.names else ():  # Log-scale values are stored exactly, where genes could round.
+            x |= {name: exact[name] for name, value in x.items() if type(value) is float}
         return Result(**fields, run=run, _read=read)
 
     def _pieces(self, name: str) -> list[tuple[int, Path]]:
