@@ -10,6 +10,7 @@ import numpy as np
 from islands.compiling.jit import kernel
 from islands.errors import InputError, check_count, check_name
 from islands.evaluation.batch import Batch
+from islands.evaluation.compiled import BuiltIn
 
 MOST_OBJECTIVES = 20
 SIGNS = {"min": 1.0, "max": -1.0, "minimize": 1.0, "maximize": -1.0, "minimise": 1.0, "maximise": -1.0}
@@ -81,6 +82,17 @@ def goals_from(given: Any, sign: float = 1.0) -> Goals | None:
     for name, direction in given.items():
         check_name(f"direction of objective {name!r},", direction, SIGNS)
     return Goals(names, tuple(SIGNS[direction] for direction in given.values()), sign)
+
+
+def goals_for(function: Any, given: Any, target: float | None, sign: float) -> Goals | None:
+    """Those of a run of `function`. A built-in problem knows how many it has."""
+    own = function.objectives if isinstance(function, BuiltIn) else None
+    goals = goals_from(own if given is None else given, sign)
+    if own and own != (count := len(goals) if goals else 1):
+        raise InputError(f"objectives gives {count}, but this problem has {own}")
+    if goals and target is not None:
+        raise InputError("target needs one objective, since no one value is a front's: stop early with patience")
+    return goals
 
 
 def goals_of(run: dict[str, Any]) -> Goals | None:
