@@ -90,6 +90,10 @@ class Asynchronous(Coordinator):
         return order.epoch < self.epochs[order.island]
 
     @property
+    def committed(self) -> np.ndarray:
+        return self.granted
+
+    @property
     def is_cut_off(self) -> bool:
         return bool(self.working) or super().is_cut_off
 

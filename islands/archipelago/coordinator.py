@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 import topologies
+from islands.algorithms.layout import UNKNOWN_BUDGET
+from islands.algorithms.presets import PRESETS
 from islands.algorithms.stream import derive
 from islands.archipelago import exchange, mail, statistics
 from islands.archipelago.allocator import Allocator
 from islands.archipelago.archive import Archive
 from islands.archipelago.budget import Budget, Grant
+from islands.archipelago.finalists import reserve_of
 from islands.archipelago.log import Log, entry_of
 from islands.archipelago.messages import Order, Orders, Report, merged
+from islands.archipelago.noise import Noise
 from islands.archipelago.plan import Plan, max_evals_of
 from islands.archipelago.statistics import BEST_COST, HALT, HALTS, NFEV, TARGET
 from islands.evaluation.ranking import cost_of
@@ -33,7 +37,7 @@ class Coordinator:
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
         self.plan, self.settings = plan, settings
         self.max_evals = max_evals_of(settings, plan.space)
-        self.target = -math.inf if settings.target is None else cost_of(plan.sign * settings.target, 0.0, 1.0)
+        self.goal = -math.inf if settings.target is None else cost_of(plan.sign * settings.target, 0.0, 1.0)
         self.everyone, self.no_mail = np.arange(plan.n_islands), mail.empty(plan.space.dim + plan.traits)
         self.epoch, self.best_cost, self.stalled = 0, math.inf, 0
         self.mail: dict[int, np.ndarray] = {}
@@ -45,18 +49,44 @@ class Coordinator:
         self.summaries = statistics.first_rows(self.everyone, plan.space.dim)
         self.details: dict[int, Any] = {}
         self.log, self.archive = Log(), Archive(plan.space, stored and stored.get("archive"))
+        self.noise, self.tested = Noise(found=bool(settings.noisy)), 0
+        """`tested` counts the evaluations that a noisy run's finalists have had."""
+        self._checks_noise = (
+            settings.noisy is None and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
+        )
         self.stop: str | None = None
         if stored:
             self._restore(stored)
         spent = stored["spent"] if stored else np.zeros(plan.n_islands)
-        self.budget = (Allocator if plan.priors else Budget)(plan, self.max_evals, spent, stored and stored["budget"])
+        self._share_budget(spent, stored and stored["budget"])
+        if not (stored or plan.migration.asynchronous) and (first := self._requests()) is not None:
+            self.mail[0] = first
         self._released = self.epoch
         self._judge()
+
+    @property
+    def target(self) -> float:
+        """The cost at which an island halts. One noisy value proves nothing."""
+        return -math.inf if self.noise.found else self.goal
+
+    @property
+    def committed(self) -> np.ndarray:
+        """The evaluations that each island may have made, at a moment when no orders have gone out ahead."""
+        return self.summaries[:, NFEV]
+
+    @property
+    def unspent(self) -> float:
+        return (self.max_evals or math.inf) - self.tested - self.committed.sum()
+
+    def pay_for_test(self, evaluations: int) -> None:
+        self.tested += evaluations
+        self._share_budget(self.committed, self.budget.store())
 
     def orders(self, run_ahead: bool = False) -> list[Orders]:
         """The orders that may go out now. Running ahead overlaps epochs, but only where no work can go to waste."""
         settings = self.settings
         may_stop = settings.target is not None or settings.patience or settings.callback or self.best_cost == math.inf
+        may_stop = may_stop or self.noise.is_awaited or self.noise.found
         horizon = self.epoch + 1 + (self.plan.delay if run_ahead and not may_stop else 0)
         released = []
         for epoch in range(self._released, horizon):
@@ -81,13 +111,16 @@ class Coordinator:
             return False
         report = merged(self.reports[self.epoch])
         self.summaries, self.details = report.summaries, report.details
+        report = self._hear(report)
         statistics.separate(self.summaries)
         halts = set(self._heard[self.epoch].values())
+        if self.noise.found and TARGET in halts:  # It was luck.
+            halts = halts - {TARGET} | {0}
         if TARGET in halts or (0 not in halts and not self.budget.has_more(self.summaries)):
             self.stop = HALTS[int(min(halts - {0}))]
             return True
         self.log.add(report)
-        self.budget.review(self.epoch, self.summaries)
+        self.budget.review(self.epoch, self.noise.credited(self.summaries))
         self.mail[self.epoch + 1 + self.plan.delay] = self._route(report)
         self.mail.pop(self.epoch, None)
         del self.reports[self.epoch], self._heard[self.epoch]
@@ -141,6 +174,8 @@ class Coordinator:
             "reports": [merged(reports).store() for reports in self.reports.values() if reports],
             "spent": self.standing(peeks)[0][:, NFEV].copy(),
             "budget": self.budget.store(),
+            "noise": vars(self.noise),
+            "tested": self.tested,
             "log": self.log.store(),
             "archive": self.archive.store(),
         }
@@ -149,9 +184,31 @@ class Coordinator:
         self.epoch, self.best_cost, self.stalled = stored["epoch"], stored["best_cost"], stored["stalled"]
         self.mail, self.summaries, self.details = stored["mail"], stored["summaries"], stored["details"]
         self.log = Log(**stored["log"])
+        self.noise, self.tested = Noise(**stored.get("noise", {})), stored.get("tested", 0)
+        self.noise.found |= bool(self.settings.noisy)
         for report in map(Report.restore, stored["reports"]):  # A halted island is asked again: its limit may be new.
             if (working := np.isin(self.everyone, report.islands[report.summaries[:, HALT] == 0])).any():
                 self.receive([report.only(working)])
+
+    def _share_budget(self, spent: np.ndarray, stored: Any) -> None:
+        """A noisy run keeps some back for its finalists."""
+        plan, total = self.noise.plan_for(self.plan), self.max_evals and self.max_evals - self.tested
+        if total and self.max_evals and self.noise.found and plan.objectives == 1:
+            total -= int(max(0, min(reserve_of(self.max_evals), total - spent.sum())))
+        self.budget = (Allocator if plan.priors else Budget)(plan, total, spent, stored)
+
+    def _hear(self, report: Report) -> Report:
+        was_noisy = self.noise.found
+        if was_noisy or self.noise.is_awaited:
+            report = self.noise.hear(report, self.plan)
+        if self.noise.found and not was_noisy:
+            self._share_budget(self.committed, self.budget.store())
+        return report
+
+    def _requests(self) -> np.ndarray | None:
+        """The coordinator's own mail."""
+        budget = (self.max_evals or UNKNOWN_BUDGET * self.plan.space.dim) * self._checks_noise
+        return self.noise.requests(self.plan, self.summaries, self.details, budget)
 
     def _unheard(self, epoch: int) -> np.ndarray:
         return ~np.isin(self.everyone, list(self._heard[epoch]))
@@ -173,7 +230,7 @@ class Coordinator:
 
     def _route(self, report: Report) -> np.ndarray:
         """Everyone who leaves, sorted by target, with migrants first."""
-        plan, graph = self.plan, self.plan.topology
+        plan, graph, report = self.plan, self.plan.topology, self._hear(report)
         seed = derive(plan.seed, "route", self.epoch)
         if not isinstance(graph, topologies.Topology):
             shown = {name: self.summaries[:, statistics.COLUMNS.index(of)].copy() for name, of in SHOWN.items()}
@@ -186,8 +243,11 @@ class Coordinator:
             self.archive.add(report.exchanged)
         if len(report.exchanged) and plan.exchange:
             rows = np.concatenate([rows, exchange.address(report.exchanged, plan, self.epoch)])
-            rows = rows[np.argsort(rows[:, mail.TARGET], kind="stable")]
-        return rows
+        if (own := self._requests()) is not None:
+            rows = np.concatenate([rows, own])
+        elif not (len(report.exchanged) and plan.exchange):
+            return rows
+        return rows[np.argsort(rows[:, mail.TARGET], kind="stable")]
 
     def _close_epoch(self) -> None:
         best_cost = min(self.summaries[:, BEST_COST].tolist())

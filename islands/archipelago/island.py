@@ -11,12 +11,14 @@ import numpy as np
 from islands.algorithms import state as states
 from islands.algorithms.adapting import adapted
 from islands.algorithms.recipe import KernelRecipe
-from islands.archipelago import mail
+from islands.archipelago import mail, noise
 from islands.archipelago.compiled_loop import FULL, compiled_loop, note_pause, scratch_for
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.migrants import Migrants
 from islands.archipelago.plan import Plan
 from islands.archipelago.statistics import (
+    BEST,
+    BEST_VALUE,
     EPOCH,
     HALT,
     HELD,
@@ -28,6 +30,7 @@ from islands.archipelago.statistics import (
     Statistics,
     first_rows,
     halt_of,
+    point_of,
 )
 from islands.compiling.jit import Direct
 from islands.errors import InputError
@@ -52,6 +55,13 @@ class Island:
         """How many of the batch's rows the recipe asked for. Starting points may add more."""
         self.claimed = NO_ROWS
         """Where evaluations are shared, the rows of the batch that this island pays for in this round."""
+        self.repeat: np.ndarray | None = None
+        """A row of mail with a point to evaluate again, which waits for the next batch and is then its first row."""
+        self._is_repeating = False
+        self.repeated = NO_ARRIVALS
+        """How that came out, for this epoch's report."""
+        self._set_aside: tuple[Batch | None, np.ndarray] | None = None
+        """The batch and its claimed rows, while the island tests finalists."""
         self.finished = False
         self.arrived = NO_ARRIVALS
         self.facts = stored.get("facts", NO_FACTS) if stored else NO_FACTS
@@ -63,6 +73,8 @@ class Island:
     def advance(self, objective: Objective | None = None, deadline: float = math.inf) -> Report | None:
         """Work on the first order, and report if it is done. With no objective, stop where values are `wanted`."""
         order, count = self.orders[0], self.statistics.row.item  # Python's floats are quicker than NumPy's.
+        if order.epoch < 0:
+            return self._test(order, objective, deadline)
         halt = self._halt(order)
         is_waiting = halt == MAX_EVALS and self.plan.priors  # For its next grant.
         if order.epoch > count(EPOCH) and (not halt or is_waiting):
@@ -81,7 +93,7 @@ class Island:
                 if objective and monotonic() <= deadline:
                     self.score(objective, deadline)
                 if self.evaluations is not None and not len(self.claimed):
-                    self.claimed = self.evaluations.claim(batch, order.max_evals - self.progress()[0])
+                    self._claim(batch, self.evaluations, order.max_evals - self.progress()[0])
                 if np.count_nonzero(batch.scored) == len(batch.scored):
                     self._tell(batch)
                 elif len(self.wanted()) or self.progress()[0] < order.max_evals:  # Or another island has its rows.
@@ -96,7 +108,7 @@ class Island:
 
     @property
     def needs_python(self) -> bool:
-        return self.plan.keep_evaluations or len(self.x0) > 0 or self.plan.objectives > 1
+        return self.plan.keep_evaluations or len(self.x0) > 0 or self.plan.objectives > 1 or self.repeat is not None
 
     def wanted(self) -> np.ndarray:
         """The rows of `batch` that still need a value, as far as the budget goes."""
@@ -112,21 +124,21 @@ class Island:
 
     def share_evaluations(self) -> None:
         """Hand over the rows that it has paid for in this round."""
-        if self.evaluations is not None and self.batch is not None and len(self.claimed):
+        if self.evaluations is not None and self.batch is not None and len(self.claimed) and not self._set_aside:
             self.evaluations.add(self.batch.take(self.claimed[self.batch.scored[self.claimed]]))
             self.claimed = self.claimed[~self.batch.scored[self.claimed]]
 
     def progress(self) -> tuple[float, float]:
         """The evaluations so far, and the best cost of the finished generations."""
-        row, batch = self.statistics.row, self.batch
+        row, batch = self.statistics.row, self._own[0]
         uncounted = 0 if batch is None else np.count_nonzero(batch.scored & ~batch.free)
         return row.item(NFEV) + uncounted, row.item(HELD)
 
     def report(self, epoch: int | None = None, halt: int = 0) -> Report:
         """How things stand, a half-scored generation included. It changes nothing."""
         statistics, arrived, number = self.statistics, self.arrived, self.number
-        if self.batch is not None:
-            self._enter_scored(statistics := statistics.copy(), self.batch)
+        if (batch := self._own[0]) is not None:
+            self._enter_scored(statistics := statistics.copy(), batch)
         if epoch is None:
             epoch = int(statistics.row[EPOCH])
         elif epoch != statistics.row.item(EPOCH):  # It halted in an earlier epoch, and reported that one's rows then.
@@ -134,6 +146,8 @@ class Island:
             statistics.open(epoch)
         summary, emigrants, exchanged = self.migrants.depart(statistics.row, epoch)
         summary[HALT] = halt
+        if len(self.repeated):
+            exchanged = np.concatenate([exchanged, self.repeated])
         evaluations = [(epoch, number, batch) for batch in statistics.evaluations]
         details = {number: statistics.details} if statistics.details else {}
         return Report(summary[None], emigrants, exchanged, arrived, statistics.logged().copy(), evaluations, details)
@@ -144,16 +158,17 @@ class Island:
 
     def store(self) -> dict[str, Any]:
         """All that changes, as plain data. It shares arrays with the island, so pack it or drop the island."""
-        statistics, exchange = self.statistics, self.migrants.exchange
+        statistics, exchange, (batch, claimed) = self.statistics, self.migrants.exchange, self._own
         return {
             "statistics": statistics.row,
             "improvements": statistics.logged(),
             "details": statistics.details,
             "evaluations": [vars(batch) for batch in statistics.evaluations],
             "arrived": self.arrived,
-            "batch": None if self.batch is None else vars(self.batch),
+            "batch": None if batch is None else vars(batch),
             "asked": self.asked,
-            "claimed": self.claimed,
+            "claimed": claimed,
+            "repeat": [self.repeat, self._is_repeating, self.repeated],
             "x0": self.x0,
             "facts": self.facts,
             "finished": self.finished,
@@ -161,6 +176,32 @@ class Island:
             "members": self.recipe.members(self.state),
             "state": states.store(self.state),
         }
+
+    @property
+    def _own(self) -> tuple[Batch | None, np.ndarray]:
+        return self._set_aside or (self.batch, self.claimed)
+
+    def _test(self, order: Order, objective: Objective | None, deadline: float) -> Report | None:
+        """Evaluate the order's points outside the search. It leaves the island as it was."""
+        if not self._set_aside:
+            self._set_aside, genes = self._own, order.arrivals[:, mail.HEADER :].copy()
+            self.batch, self.claimed = Batch.of(genes), np.arange(len(genes))
+        if objective and monotonic() <= deadline:
+            self.score(objective, deadline)
+        if len(self.wanted()):
+            return None
+        tested: Any = self.batch
+        (self.batch, self.claimed), self._set_aside = self._own, None
+        self.orders.popleft()
+        return self.report(order.epoch)._replace(evaluations=[(order.epoch, self.number, tested)])
+
+    def _claim(self, batch: Batch, evaluations: Evaluations, room: float) -> None:
+        """A repeat is paid for, though it is known."""
+        if self._is_repeating and not batch.scored[0] and room:
+            batch.scored[0] = True
+            self.claimed, batch.scored[0] = np.append(0, evaluations.claim(batch, room - 1)), False
+        else:
+            self.claimed = evaluations.claim(batch, room)
 
     def _begin(self, x0: np.ndarray) -> None:
         """Start the recipe that suits the facts. The first batch will hold `x0`."""
@@ -187,6 +228,7 @@ class Island:
         self.batch = stored["batch"] and Batch(**stored["batch"])
         self.asked, self.finished, self.arrived = stored["asked"], stored["finished"], stored["arrived"]
         self.claimed = stored.get("claimed", NO_ROWS)
+        self.repeat, self._is_repeating, self.repeated = stored.get("repeat", (None, False, NO_ARRIVALS))
         if self.evaluations is not None and self.batch is not None:
             self.evaluations.expect(self.batch.genes[self.claimed])
         self.x0 = stored.get("x0", self.x0[:0] if self.statistics.row[NIT] or self.batch else self.x0)
@@ -200,7 +242,8 @@ class Island:
         """Another release's recipe had another state. Its members become this one's first generation, at no cost."""
         if self.batch is not None:
             self._enter_scored(self.statistics, self.batch)
-        self.batch, known = None, costs.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
+        self.batch, self.claimed, self._is_repeating = None, NO_ROWS, False
+        known = costs.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
         if len(known):
             self._begin(positions[known])
             self.x0 = self.x0[:0]
@@ -212,7 +255,20 @@ class Island:
             self.statistics.row[NIT] -= 1  # The last epoch's report had these rows, but the generation goes on.
             batch.free |= batch.scored
         self.statistics.open(order.epoch)
-        self.arrived = self.migrants.arrive(order.arrivals, self.statistics.row, order.epoch, is_open=batch is None)
+        arrivals, self.repeated = order.arrivals, NO_ARRIVALS
+        if len(arrivals) and arrivals.item(-1, mail.KIND) >= mail.REPEAT:  # The coordinator's own rows come last.
+            for row in arrivals[(own := arrivals[:, mail.KIND] >= mail.REPEAT)]:
+                self._hear(row.copy())
+            arrivals = arrivals[~own]
+        self.arrived = self.migrants.arrive(arrivals, self.statistics.row, order.epoch, is_open=self.batch is None)
+
+    def _hear(self, row: np.ndarray) -> None:
+        if row[mail.KIND] == mail.REPEAT:
+            self.repeat = row
+            return
+        best = self.x0 if math.isnan(row[mail.COST]) else row[None, mail.HEADER :][:, : self.plan.space.dim].copy()
+        if self._learn("noisy", best):
+            self.batch, self.claimed, self.finished, self._is_repeating = None, NO_ROWS, False, False
 
     def _enter_scored(self, statistics: Statistics, batch: Batch) -> bool:
         if len(rows := batch.scored.nonzero()[0]):
@@ -255,7 +311,20 @@ class Island:
         asked = len(candidates)
         if asked and len(self.x0):
             candidates, self.x0 = np.concatenate([self.x0, candidates[len(self.x0) :]]), self.x0[:0]
+        elif asked and self.repeat is not None and self._aim_repeat(self.repeat):
+            # Where the count of candidates is the user's or fills the workers, it takes the place of the last.
+            kept = asked - (self.plan.sizes_are_fixed or self.evaluations is not None)
+            point = self.repeat[None, mail.HEADER :][:, : self.plan.space.dim]
+            candidates, self._is_repeating = np.concatenate([point, candidates[:kept]]), True
         self._await(candidates, asked)
+
+    def _aim_repeat(self, row: np.ndarray) -> bool:
+        """With no point named, the island repeats its own best, once it has one."""
+        own = self.statistics
+        if math.isnan(row[noise.VALUE]) and math.isfinite(own.row[BEST_VALUE]):
+            row[[noise.VALUE, noise.CONSTRAINTS]] = own.row[BEST_VALUE], noise.constraints_sum(own.details)
+            row[mail.HEADER :][: self.plan.space.dim] = point_of(own.row, BEST)
+        return not math.isnan(row[noise.VALUE])
 
     def _checked(self, asked: Any) -> np.ndarray:
         candidates, space, name = np.array(asked, dtype=float, order="C"), self.plan.space, type(self.recipe).__name__
@@ -286,6 +355,10 @@ class Island:
     def _tell(self, batch: Batch) -> None:
         costs = self.statistics.enter(batch, self.plan.sign, self.plan.keep_evaluations or self.plan.objectives > 1)
         self.batch = None
+        if self._is_repeating and self.repeat is not None:
+            self.repeated = noise.repeat_answered(self.repeat, batch.values[0], batch.details(0), self.number)[None]
+            self.repeat, self._is_repeating, rows = None, False, np.roll(np.arange(len(costs)), -1)[: self.asked]
+            batch, costs = batch.take(rows), costs[rows]
         if (
             batch.margins.size
             and not self.facts["constrained"]

@@ -25,7 +25,13 @@ class Log:
             self.next_epoch = report.epoch * (1 + SPACING) if self.rows > MOST_ROWS else 0
             self.entries.append(entry)
         elif len(entry.improvements) or entry.evaluations:
-            self.entries.append(entry._replace(summaries=entry.summaries[:0].copy(), arrived=entry.arrived[:0].copy()))
+            self.add_evaluations(entry)
+
+    def add_evaluations(self, report: Report) -> None:
+        """With no rows of history or migrations."""
+        self.entries.append(
+            entry_of(report._replace(summaries=report.summaries[:0], arrived=report.arrived[:0].copy()))
+        )
 
     def store(self) -> dict[str, float]:
         return {"rows": self.rows, "next_epoch": self.next_epoch}

@@ -9,7 +9,9 @@ COLUMNS = ("epoch", "source", "target", "kind", "cost", "slot", "origin", "accep
 # The genes follow the header, and then the traits, if the run has any. SLOT is an elite's place on its home island.
 EPOCH, SOURCE, TARGET, KIND, COST, SLOT, ORIGIN, ACCEPTED, HEADER = range(9)
 
-MIGRANT, ELITE, ENHANCED, FOUND = range(4)  # The last goes only as far as the coordinator.
+MIGRANT, ELITE, ENHANCED = range(3)
+# Between an island and the coordinator: an optimum, a point to evaluate again, and word that values are noisy.
+FOUND, REPEAT, NOISY = range(3, 6)
 KINDS = ("migrant", "elite", "enhanced")
 
 

@@ -77,6 +77,11 @@ def point_of(row: np.ndarray, which: int) -> np.ndarray:
     return row[HEADER:].reshape(3, -1)[which]
 
 
+def set_best(row: np.ndarray, genes: np.ndarray, value: float, violation: float, sign: float) -> None:
+    row[[BEST_COST, BEST_VALUE, BEST_VIOLATION]] = cost_of(value, violation, sign), value, violation
+    point_of(row, BEST)[:] = genes
+
+
 @kernel(allocates=False)
 def count(
     row: np.ndarray,

@@ -36,7 +36,7 @@ class Point(NamedTuple):
 
 
 def agree(then: float, now: float) -> bool:
-    """Whether two scores of one point count as equal. Any allowance for noise belongs here."""
+    """Whether two scores of one point count as equal."""
     return math.isclose(then, now, rel_tol=1e-6, abs_tol=1e-12) or (math.isnan(then) and math.isnan(now))
 
 
@@ -61,8 +61,7 @@ def changed_mark(then: Marks, now: Marks) -> str | None:
 def refuse(change: str | None) -> None:
     if change:
         raise InputError(
-            f"cannot resume, since {change}. "
-            "If that is noise, or the change is meant, go on with allow_changed=True (--allow-changed)"
+            f"cannot resume, since {change}. If the change is meant, go on with allow_changed=True (--allow-changed)"
         )
 
 
@@ -129,7 +128,9 @@ class Identity:
         points = [*bests_of(summaries, details)[:1], *(self._early or ())]
         if stored := list({point[0].tobytes(): Point(*point) for point in points}.values()):
             score(again := Batch.of(np.array([point.genes for point in stored])))
-            refuse(changed_score(stored, points_of(again)))
+            if change := changed_score(stored, points_of(again)):
+                score(once_more := Batch.of(again.genes))
+                refuse(None if changed_score(points_of(again), points_of(once_more)) else change)  # Else it is noise.
 
     def store(self, summaries: np.ndarray, details: dict[int, Any], failed: bool) -> dict[str, Any]:
         """The source of a run that `failed` is left out, since it has to be mended before the run can go on."""

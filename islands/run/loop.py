@@ -52,7 +52,7 @@ def _execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
 def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[str, Any] | None) -> Result:
     settings = search.settings
     with display.showing(search.plan, settings) as screen, contextlib.closing(_host(search, islands, screen)) as host:
-        if checkpoint and not settings.allow_changed:
+        if checkpoint and not (settings.allow_changed or search.coordinator.noise.found):
             standing = search.coordinator.standing([island.report() for island in islands])
             search.identity.check_scores(*standing, host.score)
         if folder:

@@ -25,11 +25,14 @@ ENDINGS = {
 MOST_SHOWN = 10  # Variables.
 
 
-def message_of(coordinator: Coordinator, summaries: np.ndarray, shortfall: str | None, at_bounds: list[Any]) -> str:
+def message_of(
+    coordinator: Coordinator, summaries: np.ndarray, shortfall: str | None, at_bounds: list[Any], error: float
+) -> str:
     ending = ENDINGS[coordinator.stop].format(settings=coordinator.settings, max_evals=coordinator.max_evals)
     sentences = [
         f"{ending}: {shortfall}" if shortfall else ending,
         _infinite(coordinator, summaries),
+        _noisy(error),
         _bounded(at_bounds),
     ]
     return ". ".join(filter(None, sentences))
@@ -41,7 +44,7 @@ def shortfall_of(coordinator: Coordinator, best: np.ndarray, nfev: int) -> str |
         return f"all {nfev:,} evaluations failed, or gave NaN or infinity" if nfev else "nothing was evaluated"
     if best[BEST_VIOLATION] > 0:
         return f"no feasible point was found, and the least violation is {best[BEST_VIOLATION]:.3g}"
-    if coordinator.settings.target is not None and best[BEST_COST] > coordinator.target:
+    if coordinator.settings.target is not None and best[BEST_COST] > coordinator.goal:
         return "the target was not reached"
     return None
 
@@ -64,3 +67,11 @@ def _bounded(at_bounds: list[Any]) -> str | None:
     names = [name if isinstance(name, str) else f"x[{name}]" for name in at_bounds[:MOST_SHOWN]]
     more = f" and {len(at_bounds) - MOST_SHOWN:,} more" if len(at_bounds) > MOST_SHOWN else ""
     return f"On a bound: {', '.join(map(printable, names))}{more}" if names else None
+
+
+def _noisy(error: float) -> str | None:
+    if math.isnan(error):
+        return "Values are noisy, and x has not been tested: fun is the mean of the population that it came from"
+    return (
+        f"Values are noisy: fun is a mean of new evaluations, with a standard error of {error:.2g}" if error else None
+    )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago import statistics
+from islands.archipelago.archive import Archive
 from islands.archipelago.asynchronous import Asynchronous
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
@@ -31,8 +32,11 @@ from islands.run import resuming
 from islands.run.callback import Callback
 from islands.run.identity import Identity
 from islands.run.messages import message_of, shortfall_of
+from islands.run.noisy import NoisyAnswer
 from islands.settings import Settings
 from islands.space.space import Space
+
+TIME_FOR_FINALISTS = 0.12  # The share of `max_time` that a noisy run keeps for testing its answer.
 
 
 def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
@@ -100,29 +104,43 @@ class Search:
         if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
             for island in {id(island.recipe): island for island in islands}.values():
                 island.store()
+        self.noisy = NoisyAnswer(coordinator, stored.get("noisy"))
         if stored.get("stop") == "callback":
             self._show_callback()
+        if self.noisy.finalists:
+            coordinator.stop = None
+        self.noisy.review()
         return islands
 
     def step(self, host: Host, deadline: float = math.inf) -> None:
         """Orders go out and reports come in. Each epoch that is then complete is settled."""
         coordinator = self.coordinator
+        if self.noisy.finalists:
+            return self.noisy.step(host, deadline)
         host.send(coordinator.orders(host.runs_ahead))
         coordinator.receive(host.work(deadline))
         while coordinator.settle():
             self.identity.remember(coordinator.summaries, coordinator.details)
             self._show_callback()
+            if coordinator.noise.found:
+                self.noisy.review(is_late=monotonic() > self.end - TIME_FOR_FINALISTS * (self.settings.max_time or 0))
+                if self.noisy.finalists:
+                    return
 
     def snapshot(self, islands: Sequence[Island]) -> tuple[Result, np.ndarray, dict[str, Any]]:
         """The result so far, the best's genes, and the checkpoint that `start` goes on from."""
         coordinator, peeks = self.coordinator, [island.report() for island in islands]
         result, genes = self._result(peeks if coordinator.is_cut_off else ())
         # An island that was brought back from a snapshot must replay these, to catch up with its own reports.
-        replays = [[order._asdict() for order in island.orders if coordinator.has_heard(order)] for island in islands]
+        replays = [
+            [order._asdict() for order in island.orders if order.epoch >= 0 and coordinator.has_heard(order)]
+            for island in islands
+        ]
         states = [island.store() | {"orders": orders} for island, orders in zip(islands, replays, strict=True)]
         checkpoint = {
             "coordinator": coordinator.store(peeks),
             "islands": states,
+            "noisy": self.noisy.store(),
             "evaluations": None if self.evaluations is None else self.evaluations.store(),
             "identity": self.identity.store(*coordinator.standing(peeks), failed=coordinator.stop == "error"),
         }
@@ -141,14 +159,21 @@ class Search:
         summaries, details = coordinator.standing(peeks)
         leader = int(summaries[:, statistics.BEST_COST].argmin())
         best, nfev, detail = summaries[leader], int(summaries[:, statistics.NFEV].sum()), details.get(leader) or {}
-        found = best[statistics.BEST_COST] < math.inf
+        found, error = best[statistics.BEST_COST] < math.inf, 0.0
+        if is_noisy := self.noisy.applies:
+            measured, nfev = self.noisy.current(summaries), nfev + self.noisy.spent
+            error, detail = measured.error, measured._asdict()
+            statistics.set_best(best, measured.genes, measured.value, measured.violation, self.plan.sign)
         genes = statistics.point_of(best, statistics.BEST) if found else (space.low + space.high) / 2
         shortfall, at_bounds = shortfall_of(coordinator, best, nfev), space.at_bounds(genes) if found else []
         view, archive = self.tables.view(coordinator.open_entries(peeks)), coordinator.archive_with(peeks)
 
+        archive = Archive(space) if is_noisy else archive  # Its values are luck.
+
         def read(name: str) -> Any:
             if name == "alternatives":
-                bests = summaries[[leader]] if self.plan.priors else summaries  # A preset's islands note their optima.
+                only_best = self.plan.priors or is_noisy  # A preset's islands note their optima.
+                bests = summaries[[leader]] if only_best else summaries
                 return alternatives_table(space, self.plan.sign, *archive.ranked_with(bests))
             return view(name)
 
@@ -158,7 +183,7 @@ class Search:
             nfev=nfev,
             nit=int(summaries[:, statistics.NIT].max()),
             success=shortfall is None,
-            message=message_of(coordinator, summaries, shortfall, at_bounds),
+            message=message_of(coordinator, summaries, shortfall, at_bounds, error),
             seed=self.plan.seed,
             stop=coordinator.stop,
             violation=float(best[statistics.BEST_VIOLATION]),
@@ -171,4 +196,5 @@ class Search:
             run=self.run,
             _read=read,
             at_bounds=at_bounds,
+            fun_error=error,
         ), genes

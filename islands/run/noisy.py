@@ -1,0 +1,100 @@
+"""A noisy run's answer. Its luckiest value is no estimate, so the answer is chosen and measured on new evaluations."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from islands.archipelago.coordinator import Coordinator
+from islands.archipelago.finalists import MOST_FINALISTS, Finalists, Measured, reserve_of
+from islands.archipelago.messages import Report
+from islands.archipelago.statistics import BEST, BEST_COST, CENTRE, MEAN, NFEV, point_of
+from islands.evaluation.ranking import cost_of, values_of
+from islands.hosts.host import Host
+
+RETRY = 1.3  # After a test that misses the target, the run grows by this factor before the next.
+
+
+class NoisyAnswer:
+    """It holds back the coordinator's stop while the finalists are tested."""
+
+    def __init__(self, coordinator: Coordinator, stored: Any = None) -> None:
+        stored = stored or {}
+        self.coordinator, self.plan = coordinator, coordinator.plan
+        self.finalists = stored.get("finalists") and Finalists(self.plan, stored["finalists"])
+        self.measured = stored.get("measured") and Measured(**stored["measured"])
+        self.measured_at: float = stored.get("measured_at", 0.0)
+        """The islands' count of evaluations at the last test."""
+        self._ending: str | None = None
+        self._orders_given = 2  # An island that has not begun is in epoch -1.
+
+    @property
+    def applies(self) -> bool:
+        return self.coordinator.noise.found and self.plan.objectives == 1 and self.coordinator.best_cost < math.inf
+
+    @property
+    def spent(self) -> int:
+        return self.coordinator.tested + (self.finalists.spent if self.finalists else 0)
+
+    def review(self, is_late: bool = False) -> None:
+        """Start a test if the run is about to end, or seems to have met its target. `is_late` is for `max_time`."""
+        coordinator = self.coordinator
+        if not self.applies or self.finalists:
+            return
+        spent = coordinator.summaries[:, NFEV].sum()
+        if self.measured and spent == self.measured_at:
+            if cost_of(self.measured.value, self.measured.violation, self.plan.sign) <= coordinator.goal:
+                coordinator.stop = "target"
+            return
+        seems_there = coordinator.summaries[:, MEAN].min() <= coordinator.goal and spent >= RETRY * self.measured_at
+        if coordinator.stop or is_late or seems_there:
+            budget = int(min(math.inf if coordinator.stop == "max_evals" else reserve_of(spent), coordinator.unspent))
+            if budget:
+                self._ending, coordinator.stop = coordinator.stop or ("max_time" if is_late else None), None
+                candidates = {"genes": self._candidates(), "has_favourite": bool(coordinator.noise.estimates)}
+                self.finalists = Finalists(self.plan, candidates | {"budget": budget})
+
+    def step(self, host: Host, deadline: float) -> None:
+        coordinator, finalists = self.coordinator, self.finalists
+        host.send(finalists.orders(self._orders_given))
+        for report in host.work(deadline):
+            if report.epoch >= 0:
+                coordinator.receive([report])
+            elif finalists.receive(report) and self.plan.keep_evaluations:
+                self._log(report)
+        if finalists.is_done:
+            self.measured, self.measured_at = finalists.winner(), coordinator.summaries[:, NFEV].sum()
+            self.finalists, self._orders_given = None, self._orders_given + len(finalists.answers)
+            coordinator.pay_for_test(finalists.spent)
+            coordinator.stop, self._ending = self._ending, None
+            self.review()
+
+    def current(self, summaries: np.ndarray) -> Measured:
+        """The tested answer or, if the search has gone on since, the favourite with its island's mean and no error."""
+        coordinator = self.coordinator
+        if self.measured and (
+            summaries[:, NFEV].sum() == self.measured_at or coordinator.stop in ("target", "max_time")
+        ):
+            return self.measured
+        value = float(values_of(coordinator.summaries[:, MEAN].min(), self.plan.sign))
+        return Measured(self._candidates()[0], value, math.nan, np.empty(0), {})
+
+    def store(self) -> dict[str, Any]:
+        finalists, measured = self.finalists and self.finalists.store(), self.measured and self.measured._asdict()
+        return {"finalists": finalists, "measured": measured, "measured_at": float(self.measured_at)}
+
+    def _candidates(self) -> np.ndarray:
+        """The averaged answers, the centre of the island with the best mean, and the islands' luckiest points."""
+        summaries, space = self.coordinator.summaries, self.plan.space
+        estimates = sorted(self.coordinator.noise.estimates.values(), key=lambda estimate: estimate[0])
+        luckiest = summaries[summaries[:, BEST_COST].argsort(kind="stable")]
+        points = [genes for _, genes in estimates[:2]]
+        points += [point_of(row, BEST) for row in luckiest[:MOST_FINALISTS] if row[BEST_COST] < math.inf]
+        centre = point_of(summaries[summaries[:, MEAN].argmin()], CENTRE) * space.width
+        points.insert(min(len(estimates), 2) or 1, centre.clip(space.low, space.high))
+        distinct = {genes.tobytes(): genes for genes in space.canonical(np.array(points))}
+        return np.array([*distinct.values()][:MOST_FINALISTS])
+
+    def _log(self, report: Report) -> None:
+        evaluations = [(self.coordinator.epoch, island, batch) for _, island, batch in report.evaluations]
+        self.coordinator.log.add_evaluations(report._replace(evaluations=evaluations))
