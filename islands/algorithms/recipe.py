@@ -30,6 +30,8 @@ class Habitat:
     space: Any = None
     """The kinds of variable behind the genes."""
     objectives: int = 1
+    goals: Any = None
+    """With several objectives, their names and directions."""
     evaluations: Any = None
     """Every island's evaluations so far, in a run that shares them."""
 

@@ -65,7 +65,7 @@ class Asynchronous(Coordinator):
                 self._halts[island] = int(summary[HALT])
         separate(self.summaries)
         report.summaries[:, SEPARATION] = self.summaries[report.islands, SEPARATION]
-        self.log.add(report)
+        self._log(report)
         routed = self._route(report)
         for target, source in {*map(tuple, routed[:, [mail.TARGET, mail.SOURCE]].astype(int).tolist())}:
             self.waiting[target][source] = routed[

@@ -16,12 +16,13 @@ from islands.archipelago.allocator import Allocator
 from islands.archipelago.archive import Archive
 from islands.archipelago.budget import Budget, Grant
 from islands.archipelago.finalists import reserve_of
+from islands.archipelago.front import Front
 from islands.archipelago.log import Log, entry_of
 from islands.archipelago.messages import Order, Orders, Report, merged
 from islands.archipelago.noise import Noise
 from islands.archipelago.plan import Plan, max_evals_of
 from islands.archipelago.statistics import BEST_COST, HALT, HALTS, NFEV, TARGET
-from islands.evaluation.ranking import cost_of
+from islands.evaluation.ranking import INFEASIBLE, cost_of
 from islands.settings import Settings
 
 SHOWN = {"best": "held"} | {name: name for name in ("current", "mean", "diversity", "separation")}
@@ -54,6 +55,7 @@ class Coordinator:
         self._checks_noise = (
             settings.noisy is None and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
         )
+        self.front = Front(plan.goals, plan.space.dim, stored and stored["front"]) if plan.goals else None
         self.stop: str | None = None
         if stored:
             self._restore(stored)
@@ -119,7 +121,7 @@ class Coordinator:
         if TARGET in halts or (0 not in halts and not self.budget.has_more(self.summaries)):
             self.stop = HALTS[int(min(halts - {0}))]
             return True
-        self.log.add(report)
+        self._log(report)
         self.budget.review(self.epoch, self.noise.credited(self.summaries))
         self.mail[self.epoch + 1 + self.plan.delay] = self._route(report)
         self.mail.pop(self.epoch, None)
@@ -155,11 +157,20 @@ class Coordinator:
             archive.add(report.exchanged)
         return archive
 
+    def front_with(self, peeks: Sequence[Report]) -> Front | None:
+        """A copy of the front, with the evaluations of the epochs that have not closed."""
+        if front := self.front and self.front.copy():
+            for report in self._open_reports(peeks):
+                front.absorb(report, keep=True)
+        return front
+
     def open_entries(self, peeks: Sequence[Report] = ()) -> list[Report]:
         """Log entries for the epochs that have not closed."""
         reports = self._open_reports(peeks)
         for report in reports:
             statistics.separate(report.summaries)
+        if front := self.front and self.front.copy():
+            reports = [front.absorb(report, self.plan.keep_evaluations) for report in reports]
         return [entry_of(report) for report in reports]
 
     def store(self, peeks: Sequence[Report]) -> dict[str, Any]:
@@ -178,6 +189,7 @@ class Coordinator:
             "tested": self.tested,
             "log": self.log.store(),
             "archive": self.archive.store(),
+            "front": self.front and self.front.store(),
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
@@ -209,6 +221,9 @@ class Coordinator:
         """The coordinator's own mail."""
         budget = (self.max_evals or UNKNOWN_BUDGET * self.plan.space.dim) * self._checks_noise
         return self.noise.requests(self.plan, self.summaries, self.details, budget)
+
+    def _log(self, report: Report) -> None:
+        self.log.add(self.front.absorb(report, self.plan.keep_evaluations) if self.front else report)
 
     def _unheard(self, epoch: int) -> np.ndarray:
         return ~np.isin(self.everyone, list(self._heard[epoch]))
@@ -251,7 +266,10 @@ class Coordinator:
 
     def _close_epoch(self) -> None:
         best_cost = min(self.summaries[:, BEST_COST].tolist())
-        self.best_cost, self.stalled = best_cost, 0 if best_cost < self.best_cost else self.stalled + 1
+        advanced = best_cost < self.best_cost
+        if self.front and self.settings.patience and best_cost < INFEASIBLE:
+            advanced = self.front.has_advanced()
+        self.best_cost, self.stalled = best_cost, 0 if advanced else self.stalled + 1
         self.epoch += 1
         self._judge()
 

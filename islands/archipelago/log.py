@@ -39,8 +39,10 @@ class Log:
 
 def entry_of(report: Report) -> Report:
     """The report, less all that no table shows."""
-    summaries, _, _, arrived, improvements, evaluations, _ = report
-    return Report(summaries[:, :HEADER].copy(), _NOBODY, _NOBODY, arrived, improvements, evaluations, _NO_DETAILS)
+    summaries, _, _, arrived, improvements, evaluations, _, volume = report
+    return Report(
+        summaries[:, :HEADER].copy(), _NOBODY, _NOBODY, arrived, improvements, evaluations, _NO_DETAILS, volume
+    )
 
 
 _NOBODY, _NO_DETAILS = mail.empty(0), dict[int, Any]()

@@ -63,6 +63,7 @@ class Report(NamedTuple):
     improvements: np.ndarray
     evaluations: list[tuple[int, int, Batch]]  # With their epoch and island.
     details: dict[int, Any]  # The constraint values and info of each island's best.
+    hypervolume: float = np.nan  # In the log of a run with several objectives, the front's as the epoch ended.
 
     @property
     def epoch(self) -> int:
@@ -76,7 +77,8 @@ class Report(NamedTuple):
         """The part from the islands that the mask `chosen`, over all islands, marks."""
         blocks: Any = [_chosen(block, column, chosen) for block, column in zip(self[:5], OWNERS, strict=True)]
         evaluations = [entry for entry in self.evaluations if chosen[entry[1]]]
-        return Report._make([*blocks, evaluations, {i: details for i, details in self.details.items() if chosen[i]}])
+        details = {island: each for island, each in self.details.items() if chosen[island]}
+        return Report._make([*blocks, evaluations, details, self.hypervolume])
 
     def store(self) -> dict[str, Any]:
         return self._asdict() | {"evaluations": [(*owner, vars(batch)) for *owner, batch in self.evaluations]}
@@ -94,13 +96,15 @@ def merged(reports: Sequence[Report]) -> Report:
     """One report from several, the same in whatever order they came."""
     if len(reports) == 1:
         return reports[0]
-    *parts, logged, details = zip(*reports, strict=True)
+    *parts, logged, details, _ = zip(*reports, strict=True)
     blocks: list[Any] = [np.concatenate(part) for part in parts]
     evaluations = [entry for entries in logged for entry in entries]
     if (islands := blocks[0][:, statistics.ISLAND].tolist()) != sorted(islands):
         blocks = [rows[rows[:, column].argsort(kind="stable")] for rows, column in zip(blocks, OWNERS, strict=True)]
         evaluations.sort(key=lambda entry: entry[1])
-    return Report._make([*blocks, evaluations, {island: each for part in details for island, each in part.items()}])
+    return Report._make(
+        [*blocks, evaluations, {island: each for part in details for island, each in part.items()}, np.nan]
+    )
 
 
 def _chosen(rows: np.ndarray, column: int, chosen: np.ndarray) -> np.ndarray:

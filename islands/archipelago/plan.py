@@ -19,6 +19,7 @@ from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
 from islands.config import parts
 from islands.errors import InputError, check_name
+from islands.evaluation.goals import Goals, goals_from
 from islands.settings import Settings
 from islands.space.space import Space
 
@@ -51,12 +52,16 @@ class Plan:
     keep_evaluations: bool
     priors: list[list[float]] | None
     """With these, the budget follows success, and `budgets` are only the most that islands could get."""
-    objectives: int
+    goals: Goals | None
     shares_evaluations: bool
 
     @property
     def n_islands(self) -> int:
         return len(self.recipes)
+
+    @functools.cached_property
+    def objectives(self) -> int:
+        return len(self.goals) if self.goals else 1
 
     @functools.cached_property
     def roles(self) -> np.ndarray:
@@ -84,7 +89,9 @@ class Plan:
         space, seed = self.space, derive(self.seed, "island", island)
         size, budget, x0 = self.sizes[island], self.budgets[island], space.x0[self.starts[island]]
         known = space.low, space.high, space.discrete, size, self.sizes_are_fixed, budget, seed, x0, self.sign
-        return Habitat(*known, budget_varies=bool(self.priors), space=space, objectives=self.objectives)
+        return Habitat(
+            *known, budget_varies=bool(self.priors), space=space, objectives=self.objectives, goals=self.goals
+        )
 
     @functools.cached_property
     def starts(self) -> list[list[int]]:
@@ -125,8 +132,8 @@ def make_plan(
 
     `stored` is the plan in a run's folder. It holds, whatever the presets would now choose.
     """
-    migration, given = migration_from(settings.migration), settings.objectives or 1
-    objectives = given if isinstance(given, int) else len(given)
+    migration, goals = migration_from(settings.migration), goals_from(settings.objectives, sign)
+    objectives = len(goals) if goals else 1
     topology = topology_from(settings.topology)
     max_evals = max_evals_of(settings, space)
     n_islands = settings.n_islands or (topology.n if isinstance(topology, topologies.Topology) else None)
@@ -173,7 +180,7 @@ def make_plan(
         migration=migration,
         keep_evaluations=settings.keep_evaluations,
         priors=priors,
-        objectives=objectives,
+        goals=goals,
         shares_evaluations=layout.shares_evaluations,
     )
     if stored:

@@ -48,7 +48,7 @@ class Statistics:
         self.make_room(len(costs))
         best = count(self.row, self.improvements, batch.genes, batch.values, batch.violations, batch.free, sign, costs)
         if best >= 0:
-            self.details = batch.details(best) if batch.info or batch.margins.size else None
+            self.details = batch.details(best) if batch.info or batch.margins.size or batch.objectives.size else None
         if keep or batch.failures:
             rows = np.arange(len(costs)) if keep else np.array(sorted(batch.failures))
             self.evaluations.append(batch.take(rows[~batch.free[rows]]))

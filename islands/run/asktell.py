@@ -5,7 +5,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from islands.errors import InputError, check_switch
-from islands.evaluation.answers import rows_of
 from islands.hosts.rounds import host_for
 from islands.record.result import Result
 from islands.run.search import Search
@@ -49,7 +48,7 @@ class Archipelago:
         """Numbers or `Outcome`s, one for each candidate that was asked. NaN marks a failure."""
         if self.done or not self._was_asked:
             raise InputError("the search is done" if self.done else "tell needs an ask before it")
-        answers = rows_of(values, sum(len(rows) for _, rows in self._wanted))
+        answers = self._search.objective.rows_of(values, sum(len(rows) for _, rows in self._wanted))
         start, parts = 0, [island.batch.take(rows) for island, rows in self._wanted]
         for (island, _), part in zip(self._wanted, parts, strict=True):
             self._search.objective.enter(part, range(len(part)), answers[start : start + len(part)], island.number)

@@ -33,6 +33,7 @@ class Point(NamedTuple):
     value: float
     excess: Any
     """Each constraint's value, as how far it is exceeded."""
+    objectives: Any = ()
 
 
 def agree(then: float, now: float) -> bool:
@@ -43,8 +44,9 @@ def agree(then: float, now: float) -> bool:
 def changed_score(stored: Sequence[Point], again: Sequence[Point]) -> str | None:
     """What the stored points show to have changed, if anything."""
     for then, now in zip(stored, again, strict=True):
-        if not agree(then.value, now.value):
-            return f"the objective has changed: a stored point had {then.value:.9g}, and now has {now.value:.9g}"
+        for old, new in [*zip(then.objectives, now.objectives, strict=False)] or [(then.value, now.value)]:
+            if not agree(old, new):
+                return f"the objective has changed: a stored point had {old:.9g}, and now has {new:.9g}"
         if len(then.excess) != len(now.excess):
             return f"the constraints have changed: they gave {len(then.excess)} values, and now give {len(now.excess)}"
         for number, (old, new) in enumerate(zip(then.excess, now.excess, strict=True)):
@@ -67,16 +69,18 @@ def refuse(change: str | None) -> None:
 
 def points_of(batch: Batch) -> list[Point]:
     rows = enumerate(zip(batch.genes, batch.values.tolist(), strict=True))
-    return [Point(genes, value, batch.details(row)["constraints"]) for row, (genes, value) in rows]
+    return [_point(genes, value, batch.details(row)) for row, (genes, value) in rows]
+
+
+def _point(genes: np.ndarray, value: float, details: dict[str, Any]) -> Point:
+    return Point(genes, value, details.get("constraints", ()), details.get("objectives", ()))
 
 
 def bests_of(summaries: np.ndarray, details: dict[int, Any]) -> list[Point]:
     """The best point of each island that has one, best first."""
     costs = summaries[:, BEST_COST]
     return [
-        Point(
-            point_of(row := summaries[i], BEST).copy(), row[BEST_VALUE], (details.get(i) or {}).get("constraints", ())
-        )
+        _point(point_of(row := summaries[i], BEST).copy(), row[BEST_VALUE], details.get(i) or {})
         for i in costs.argsort(kind="stable")[: np.count_nonzero(costs < math.inf)].tolist()
     ]
 

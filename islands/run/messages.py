@@ -29,6 +29,8 @@ def message_of(
     coordinator: Coordinator, summaries: np.ndarray, shortfall: str | None, at_bounds: list[Any], error: float
 ) -> str:
     ending = ENDINGS[coordinator.stop].format(settings=coordinator.settings, max_evals=coordinator.max_evals)
+    if coordinator.front:
+        ending = ending.replace("better best", "better front")
     sentences = [
         f"{ending}: {shortfall}" if shortfall else ending,
         _infinite(coordinator, summaries),

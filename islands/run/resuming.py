@@ -38,6 +38,7 @@ def check_same(now: dict[str, Any], then: dict[str, Any], settings: Settings) ->
     pairs: dict[str, Any] = {name: (now["problem"][name], then["problem"][name]) for name in ("bounds", "direction")}
     pairs["order of variables"] = [list(run["problem"]["bounds"]) for run in (now, then)]
     pairs["number of constraints"] = len(now["settings"]["constraints"]), len(then["settings"]["constraints"])
+    pairs["set of objectives"] = [list((run["settings"].get("objectives") or {}).items()) for run in (now, then)]
     pairs["seed"] = then["seed"] if settings.seed is None else settings.seed, then["seed"]
     pairs |= {name: (now["settings"][name], then["settings"][name]) for name in SEARCH}
     for name, (ours, theirs) in pairs.items():

@@ -22,10 +22,12 @@ from islands.errors import InputError
 from islands.evaluation import constraints
 from islands.evaluation.compiled import BuiltIn
 from islands.evaluation.evaluations import Evaluations
+from islands.evaluation.goals import goals_for
 from islands.evaluation.objective import Objective
 from islands.evaluation.program import Program
 from islands.hosts.host import Host
 from islands.record.description import describe_run
+from islands.record.front import fields_of, front_table
 from islands.record.result import Result
 from islands.record.tables import Tables, alternatives_table
 from islands.run import resuming
@@ -39,7 +41,7 @@ from islands.space.space import Space
 TIME_FOR_FINALISTS = 0.12  # The share of `max_time` that a noisy run keeps for testing its answer.
 
 
-def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
+def objective_from(fun: Any, bounds: Any, settings: Settings, sign: float = 1.0) -> Objective:
     function = parts.load(fun) if isinstance(fun, str) and ":" in fun else fun
     if not callable(function):
         raise InputError(f"the objective must be a function, or a problem from islands.problems.get, not {fun!r}")
@@ -63,6 +65,7 @@ def objective_from(fun: Any, bounds: Any, settings: Settings) -> Objective:
         settings.on_error == "skip",
         settings.retries,
         settings.code("setup"),
+        goals=goals_for(function, settings.objectives, settings.target, sign),
     )
 
 
@@ -72,12 +75,14 @@ class Search:
     def __init__(self, fun: Any, bounds: Any, sign: float, settings: Settings, earlier: Any = None) -> None:
         self.began, self.settings = monotonic(), settings
         self.end = self.began + (settings.max_time or math.inf)
-        self.objective, callback = objective_from(fun, bounds, settings), settings.code("callback")
+        self.objective, callback = objective_from(fun, bounds, settings, sign), settings.code("callback")
+        goals = self.objective.goals
+        self.settings = settings = dataclasses.replace(settings, objectives=goals.describe() if goals else None)
         space = self.objective.space
         self.callback = callback and Callback(callback, max_evals_of(settings, space))
         seed = earlier["seed"] if earlier else secrets.randbits(32) if settings.seed is None else settings.seed
         first = dataclasses.replace(settings, **earlier["first_limits"]) if earlier else settings
-        unwatched = self.objective.compilable and not (first.callback or first.patience)
+        unwatched = self.objective.compilable and not (first.callback or first.patience or goals)
         self.plan = make_plan(first, space, sign, seed, unwatched)
         self.run = describe_run(secrets.token_hex(8), fun, settings, self.plan)
         if earlier:
@@ -170,14 +175,21 @@ class Search:
 
         archive = Archive(space) if is_noisy else archive  # Its values are luck.
 
+        several: dict[str, Any] = {}
+        if front := coordinator.front_with(peeks):
+            several, points = fields_of(front, space)
+            at_bounds = several["at_bounds"]
+
         def read(name: str) -> Any:
+            if name == "front" and front:
+                return front_table(space, front.goals, points)
             if name == "alternatives":
                 only_best = self.plan.priors or is_noisy  # A preset's islands note their optima.
                 bests = summaries[[leader]] if only_best else summaries
                 return alternatives_table(space, self.plan.sign, *archive.ranked_with(bests))
             return view(name)
 
-        return Result(
+        result = Result(
             x=space.point(genes),
             fun=float(best[statistics.BEST_VALUE]),
             nfev=nfev,
@@ -197,4 +209,5 @@ class Search:
             _read=read,
             at_bounds=at_bounds,
             fun_error=error,
-        ), genes
+        )
+        return (dataclasses.replace(result, **several), points.genes) if front else (result, genes)
