@@ -10,7 +10,8 @@ from islands.cli import flags, output
 from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_path, check_switch
 
-PROBLEM = ("objective", "program", "files", "keep_failed", "bounds", "dim", "shift", "rotate", "maximize")
+OF_A_PROGRAM = ("files", "templates", "read", "keep_failed")
+PROBLEM = ("objective", "program", *OF_A_PROGRAM, "bounds", "dim", "shift", "rotate", "maximize")
 """The keys and flags that state the problem. All others are settings."""
 DEFAULT_DIM = 10
 
@@ -30,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--maximize", action=argparse.BooleanOptionalAction, help="search for the highest value")
     group.add_argument("--program", metavar="COMMAND", help="an external program as the objective: './sim {rate}'")
     group.add_argument("--files", action="append", metavar="FILE", help="a file that each call of the program needs")
-    group.add_argument("--keep-failed", metavar="FOLDER", help="keep the files of the program's failed calls here")
+    group.add_argument("--templates", action="append", metavar="FILE", help="an input file with {name} for each value")
+    group.add_argument("--read", metavar="FILE:NAME", help="read(folder) takes the answer from the program's files")
+    group.add_argument("--keep-failed", metavar="FOLDER", help="keep the files of all the program's failed calls here")
     flags.add_settings(parser)
 
 
@@ -43,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
     search = islands.maximize if check_switch("maximize", given.get("maximize", False)) else islands.minimize
     if ("objective" in given) == ("program" in given):
         raise InputError("give one objective (such as rastrigin or model.py:loss), or else a program")
-    for key in given.keys() & {"files", "keep_failed"} if "program" not in given else ():
+    for key in given.keys() & OF_A_PROGRAM if "program" not in given else ():
         raise InputError(f"{key} is only for a program")
     fun, space = _own(given) if "program" in given or ":" in given["objective"] else _built_in(given)
     settings = {name: value for name, value in given.items() if name not in PROBLEM}
@@ -62,13 +65,15 @@ def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     found = dict(given)
     if not isinstance(given.get("objective", ""), str):
         raise InputError(f'objective must be text, such as "rastrigin" or "model.py:loss", not {given["objective"]!r}')
-    for key in ("objective", "bounds"):
+    for key in ("objective", "bounds", "read"):
         if isinstance(given.get(key), str):
             found[key] = toml_files.references_from(given[key], folder)
-    if "files" in given:
-        listed = given["files"] if isinstance(given["files"], list) else [given["files"]]
-        found["files"] = [toml_files.located(str(file), folder) for file in listed]
-    if "keep_failed" in given:
+    for key in given.keys() & {"files", "templates"}:
+        if isinstance(listed := given[key], dict):
+            found[key] = {place: toml_files.located(str(file), folder) for place, file in listed.items()}
+        else:
+            found[key] = [toml_files.located(str(f), folder) for f in (listed if type(listed) is list else [listed])]
+    if given.get("keep_failed", False) is not False:
         found["keep_failed"] = toml_files.located(check_path("keep_failed", given["keep_failed"]), folder)
     if "program" in given:
         found["program"] = given["program"], folder
@@ -84,7 +89,7 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
     if "program" in given:
         command, folder = given["program"]
         with contextlib.chdir(folder):
-            fun = islands.Program(command, given.get("files", ()), given.get("keep_failed"))
+            fun = islands.Program(command, **{key: given[key] for key in OF_A_PROGRAM if key in given})
     else:
         fun = given["objective"]
     if "bounds" not in given and not (isinstance(fun, str) and isinstance(parts.load(fun), BuiltIn)):

@@ -5,12 +5,25 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from islands.errors import InputError, check_name
+from islands.errors import InputError
+from islands.evaluation import placeholders
 
 INPUT = "input.json"
 SCRIPT = re.compile(r"\.(py[cwz]?|(ba|z)?sh|r|jl|m|pl|rb|[cm]?js|ts|lua|tcl|php|jar|dll|ps1|wls)", re.I)
 BRACES = re.compile(r"(?<!\$)\{(?:\{(?P<doubled>[^{}]+)\}|(?P<name>[^{}]+))\}")
+
+
+def existing(files: Any) -> list[str]:
+    """One path or several, made absolute."""
+    try:
+        paths = [os.path.abspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    except TypeError:
+        raise InputError(f"a program's files and templates must be paths, not {files!r}") from None
+    if missing := [path for path in paths if not os.path.exists(path)]:
+        raise InputError(f"there is no file {missing[0]}")
+    return paths
 
 
 def places(files: Sequence[str]) -> dict[str, str]:
@@ -49,33 +62,41 @@ def _is_script(word: str) -> bool:
     return os.path.isfile(word) and bool(SCRIPT.fullmatch(suffix) if suffix else os.access(word, os.X_OK))
 
 
-def check_placeholders(arguments: Sequence[str], names: Collection[str]) -> None:
-    """Refuse what looks like a placeholder and stands for no variable. Other braces, as in JSON, are text."""
+def check(arguments: Sequence[str], names: Collection[str]) -> set[str]:
+    """Refuse what looks like a placeholder and stands for no variable, and return the variables that are used."""
+    used = set(names) if "{x}" in arguments and "x" not in names else set()
     for match in (match for word in arguments if word != "{x}" for match in BRACES.finditer(word)):
-        if (name := match["name"]) is None or name in names:
-            continue
-        formatted = re.fullmatch(r"(.+?)[:!\[]\S*", name)  # Such as {width:.3f} or {x[0]}.
-        if re.fullmatch(r"\s*[\w.-]+\s*", name) or (formatted and formatted[1] in ("x", *names)):
-            try:
-                check_name("placeholder", match[0], [f"{{{known}}}" for known in names])
-            except InputError as error:
-                whole = "{x} must be an argument by itself" if name == "x" else f"text in braces is {{{match[0]}}}"
-                raise InputError(f"the program's command has an {error} ({whole})") from None
+        inside = match["name"] or match["doubled"]
+        if (name := placeholders.variable_in(inside, names)) is not None:
+            used.add(name)
+        elif match["name"] and placeholders.looks_meant(inside, names):
+            advice = "{x} must be an argument by itself" if inside == "x" else f"text in braces is {{{match[0]}}}"
+            placeholders.refuse(match[0], names, "the program's command", advice)
+    return used
 
 
-def filled(arguments: Sequence[str], texts: Mapping[str, str]) -> list[str]:
-    """The arguments with each placeholder's value or, if they have no placeholder, with all values at the end."""
-    used = False
+def filled(arguments: Sequence[str], values: Mapping[str, Any]) -> list[str]:
+    return [each for word in arguments for each in _filled(word, values)]
+
+
+def every_value(values: Mapping[str, Any]) -> list[str]:
+    return [word for name in values for word in placeholders.words_for(name, values) or [""]]
+
+
+def _filled(word: str, values: Mapping[str, Any]) -> list[str]:
+    """An array by itself is an argument an element. An option such as `--k={k}` is left out while `k` is inactive."""
+    if word == "{x}" and "x" not in values:
+        return every_value(values)
+    if word[:1] + word[-1:] == "{}" and word != "{}" and placeholders.variable_in(word[1:-1], values) is not None:
+        return placeholders.words_for(word[1:-1], values) or [""]
+    written = []
 
     def value(match: re.Match[str]) -> str:
-        nonlocal used
-        name = match["name"] or match["doubled"]
-        used |= name in texts
-        text = texts.get(name, name)
-        return text if match["name"] in texts else f"{{{text}}}"
+        inside = match["name"] or match["doubled"]
+        if placeholders.variable_in(inside, values) is None:
+            return f"{{{inside}}}"
+        written.append(placeholders.words_for(inside, values))
+        return ",".join(written[-1]) if match["name"] else f"{{{','.join(written[-1])}}}"
 
-    found: list[str] = []
-    for word in arguments:
-        everything = word == "{x}" and "x" not in texts
-        found += texts.values() if everything else [BRACES.sub(value, word)]
-    return found if used or "{x}" in arguments else [*found, *texts.values()]
+    text = BRACES.sub(value, word)
+    return [] if word[:1] == "-" and written and not any(written) else [text]

@@ -1,26 +1,30 @@
 """An external program as the objective."""
 
 import contextlib
+import copy
 import json
 import math
 import os
+import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 import threading
+import traceback
 from collections.abc import Collection, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.config import parts
 from islands.errors import InputError, RunError, check_path
-from islands.evaluation import arguments, watchdog
-from islands.evaluation.objective import BadReturn, Outcome
+from islands.evaluation import arguments, failed_calls, placeholders, watchdog
+from islands.evaluation import templates as templating
+from islands.evaluation.answers import BadReturn, Outcome
 from islands.space.space import Space
 
 TAIL = 2000  # Bytes of each output that a failure shows.
@@ -30,7 +34,7 @@ _end = ContextVar("end", default=math.inf)
 
 
 class ProgramError(RunError):
-    """The program failed, or printed no number."""
+    """The program failed, or gave no answer."""
 
 
 class OutOfTime(BaseException):
@@ -54,93 +58,170 @@ def ending_at(end: float) -> Iterator[None]:
 class Program:
     """Runs `command` for each candidate, with no shell, in a scratch folder that is then removed.
 
-    In an argument, `{name}` or `{x0}` stands for a variable's value, and `{x}` alone for all of them. A command with no
-    such argument gets all the values at its end. The candidate is also in `input.json`, and on standard input.
-    The last line printed is the value, or a JSON object with `value`, and optionally `constraints` and `info`.
-    `files` are copied into the scratch folder, and so are files that arguments name by a relative path, but for the
-    script. A failed call's folder and output are kept in the folder `keep_failed`, if that is given.
+    In an argument or in one of `templates`, `{name}` or `{x0}` stands for a variable's value, and `{x}` for all of
+    them. With neither, the values end the command. The candidate is also in `input.json`, and on standard input.
+    `files` are copied into the folder, and so are files that arguments name by a relative path, but for the script.
+
+    `read(folder)` gives the answer, as an objective would. Without it, the last line printed is the value, or a JSON
+    object with `value`, and optionally `constraints` and `info`.
+
+    The latest failed calls' folders are kept, under the run's `out` or else in a temporary folder, and the error says
+    where. `keep_failed` is a folder that keeps them all, or False for none.
     """
 
     command: Any
     files: Any = ()
     keep_failed: Any = None
+    templates: Any = ()
+    read: Any = None
+    _reader: Any = field(default=None, init=False, repr=False, compare=False)
+    _run: "_Run | None" = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        given = [self.command] if isinstance(self.command, os.PathLike) else self.command
-        try:
-            words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
-        except (ValueError, TypeError) as error:
-            raise InputError(f"cannot read the command {given!r}: {error}") from None
-        if any("\0" in word for word in words):
-            raise InputError(f"the command {given!r} holds a NUL character")
-        if not words or not (program := shutil.which(words[0])):
-            raise InputError(f"there is no program {words[0] if words else ''!r} that can be run")
-        files = [os.path.abspath(f) for f in ([self.files] if isinstance(self.files, str | Path) else self.files)]
-        if missing := [file for file in files if not os.path.exists(file)]:
-            raise InputError(f"there is no file {missing[0]}")
-        rest, files = arguments.localised(words[0], words[1:], files)
-        object.__setattr__(self, "command", (os.path.abspath(program) if os.sep in words[0] else words[0], *rest))
-        object.__setattr__(self, "files", tuple(files))
-        if self.keep_failed is not None:
+        program, *words = _words(self.command)
+        files = arguments.existing(self.files)
+        templates = templating.placed(self.templates, files)
+        words = [path if (path := os.path.abspath(word)) in templates.values() else word for word in words]
+        words, files = arguments.localised(program, words, files)
+        vars(self).update(command=(program, *words), files=tuple(files), templates=templates, _reader=self.read)
+        if self.keep_failed not in (None, False):
             kept = os.path.expanduser(check_path("keep_failed", self.keep_failed))
-            object.__setattr__(self, "keep_failed", os.path.abspath(kept))
+            vars(self).update(keep_failed=os.path.abspath(kept))
+        if isinstance(self.read, str) and ":" in self.read:
+            source, _, name = self.read.rpartition(":")
+            source = os.path.abspath(os.path.expanduser(source)) if source.endswith(".py") else source
+            vars(self).update(read=f"{source}:{name}", _reader=parts.load(self.read))
+        if self.read is not None and not callable(self._reader):
+            raise InputError(f"read must be a function of the call's folder, or file.py:name, not {self.read!r}")
 
-    def check(self, space: Space) -> None:
-        """Refuse a placeholder that stands for no variable of `space`."""
-        self._check(space.labels)
+    def for_run(self, space: Space, objectives: int = 1, out: Any = None) -> "Program":
+        """A copy that knows the run that calls it. A placeholder that stands for no variable is refused."""
+        failed = out and os.path.abspath(os.path.join(os.path.expanduser(out), "failed"))
+        vars(bound := copy.copy(self)).update(_run=self._checked(space.labels, not space.names, objectives, failed))
+        return bound
+
+    check = for_run
 
     def __call__(self, x: Any) -> Any:
         if not isinstance(x, dict) and np.ndim(x) != 1:
             raise BadReturn("a Program takes one candidate at a time: leave out batch")
-        point = x if isinstance(x, dict) else np.asarray(x).tolist()
-        named = point if isinstance(point, dict) else {f"x{index}": value for index, value in enumerate(point)}
-        self._check(texts := {str(name): _text(value) for name, value in named.items()})
+        point = {str(k): _plain(v) for k, v in x.items()} if isinstance(x, dict) else np.asarray(x).tolist()
         with watchdog.watched_folder() as made:
-            scratch = Path(made)
-            (work := scratch / "work").mkdir()
-            for file, place in arguments.places(self.files).items():
-                (work / place).parent.mkdir(exist_ok=True)
-                (shutil.copytree if os.path.isdir(file) else shutil.copy)(file, work / place)
-            (work / arguments.INPUT).write_text(json.dumps(point, default=str))
-            status = _run([self.command[0], *arguments.filled(self.command[1:], texts)], work)
-            last = _tail(scratch / "stdout", LONGEST_LINE).rpartition("\n")[2]
-            if not status:
-                with contextlib.suppress(ValueError, TypeError):
-                    return Outcome(**json.loads(last)) if last[:1] == "{" else float(last.lower().replace("d", "e"))
-            fault = f"exited with status {status}" if status else f"printed {last[-200:]!r} last, which is no number"
-            tails = {name: _tail(scratch / name, TAIL) for name in ("stdout", "stderr")}
-            ends = [f"Its {name} ends:\n{tail}" for name, tail in tails.items() if tail]
-            raise ProgramError("\n".join([f"{self.command[0]} {fault}.{self._keep(scratch)}", *ends]))
+            work = Path(made, "work")
+            try:
+                run, command = self._prepare(point, work)
+            except InputError as error:
+                raise BadReturn(str(error)) from None  # No retry would help, and it is not to be skipped.
+            if status := _execute(command, work):
+                raise self._failure(f"exited with status {status}", work, run)
+            if self._reader:
+                return self._read(work, run)
+            last = _tail(work.with_name("stdout"), LONGEST_LINE).rpartition("\n")[2]
+            with contextlib.suppress(ValueError, TypeError):
+                return _answer_in(last, run.objectives)
+            raise self._failure(f"printed {last[-200:]!r} last, which is {_wanted(last, run.objectives)}", work, run)
 
-    def _check(self, names: Collection[str]) -> None:
+    def _checked(self, names: Collection[str], vector: bool, objectives: int | None, failed: str | None) -> "_Run":
+        used = arguments.check(self.command[1:], names)
+        templating.check(self.templates.values(), names, used, vector)
+        return _Run(list(names), not (used or self.templates), objectives, failed)
+
+    def _prepare(self, point: Any, work: Path) -> tuple["_Run", list[str]]:
+        """Fill the call's folder, and return its command."""
+        vector = not isinstance(point, dict)
+        given = {f"x{index}": value for index, value in enumerate(point)} if vector else point
+        run = self._run or self._checked(given, vector, None, None)
+        values = dict.fromkeys(run.names, placeholders.INACTIVE) | given
+        work.mkdir()
+        for file, place in arguments.places(self.files).items():
+            (work / place).parent.mkdir(exist_ok=True)
+            (shutil.copytree if os.path.isdir(file) else shutil.copy)(file, work / place)
+        for path in (work / arguments.INPUT, work.with_name("stdin")):
+            path.write_text(json.dumps(point, default=str))
+        for place, file in self.templates.items():
+            templating.write(file, work / place, values | {"x": point} if vector else values)
+        copies = {file: place for place, file in self.templates.items()}
+        program, *words = self.command
+        words = arguments.filled([copies.get(word, word) for word in words], values)
+        words += arguments.every_value(values) if run.appends else []
+        return run, [str(work / copies[program]) if program in copies else program, *words]
+
+    def _read(self, work: Path, run: "_Run") -> Any:
+        for name in ("stdout", "stderr"):
+            if not os.path.lexists(work / name):
+                shutil.copy(work.with_name(name), work)
         try:
-            arguments.check_placeholders(self.command[1:], names)
-        except InputError as error:
-            raise BadReturn(str(error)) from None  # No retry would help, and it is not to be skipped.
+            return self._reader(work)
+        except Exception as error:
+            cause = "".join(traceback.format_exception_only(error)).strip()
+            raise self._failure(f"ended, but read raised {cause}", work, run) from error
 
-    def _keep(self, scratch: Path) -> str:
-        """Keep a failed call's files if that was asked for, and say where."""
-        if self.keep_failed is None:
-            return ""
-        try:
-            os.makedirs(self.keep_failed, exist_ok=True)
-            kept = tempfile.mkdtemp(prefix="call-", dir=self.keep_failed)
-            for name in ("work", "stdout", "stderr"):
-                shutil.move(scratch / name, kept)
-        except OSError as error:
-            return f" Its folder could not be kept: {error}."
-        return f" Its folder is kept in {kept}."
+    def _failure(self, fault: str, work: Path, run: "_Run") -> ProgramError:
+        tails = {name: _tail(work.with_name(name), TAIL) for name in ("stdout", "stderr")}
+        first = f"{self.command[0]} {fault}."
+        if self.keep_failed is not False:
+            first += " " + failed_calls.keep(work.parent, self.keep_failed or run.failed, not self.keep_failed)
+        return ProgramError("\n".join([first, *(f"Its {name} ends:\n{tail}" for name, tail in tails.items() if tail)]))
 
 
-def _text(value: Any) -> str:
-    """Every digit, and no exponent: argument parsers take -1e-05 for a flag."""
-    return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
+class _Run(NamedTuple):
+    """What a program knows of the run that calls it."""
+
+    names: list[str]
+    appends: bool
+    """No placeholder takes the values, so they go at the command's end."""
+    objectives: int | None
+    failed: str | None
 
 
-def _run(command: list[str], work: Path) -> int:
+def _words(command: Any) -> list[str]:
+    """The command's words, with the program's path made absolute if it was given by one."""
+    given = [command] if isinstance(command, os.PathLike) else command
+    try:
+        words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"cannot read the command {given!r}: {error}") from None
+    if any("\0" in word for word in words):
+        raise InputError(f"the command {given!r} holds a NUL character")
+    if not words or not (program := shutil.which(words[0])):
+        raise InputError(f"there is no program {words[0] if words else ''!r} that can be run")
+    return [os.path.abspath(program) if os.sep in words[0] else words[0], *words[1:]]
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _answer_in(line: str, objectives: int | None) -> Any:
+    if line[:1] == "{":
+        fields = json.loads(line)
+        if objectives == 1 or fields.keys() - {"constraints", "info"} == {"value"}:
+            return Outcome(**fields)
+        constraints, info = fields.pop("constraints", ()), fields.pop("info", None)
+        return Outcome(fields, constraints, info)
+    numbers = _numbers_in(line)
+    if len(numbers) != (objectives or (len(numbers) if line[:1] == "[" else 1)):
+        raise ValueError(line)
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
+def _numbers_in(line: str) -> list[float]:
+    """Fortran writes an exponent with D."""
+    return [float(word.lower().replace("d", "e")) for word in re.split(r"\s*[,;]\s*|\s+", line.strip("[] "))]
+
+
+def _wanted(line: str, objectives: int | None) -> str:
+    if objectives and objectives > 1:
+        return f"not {objectives} numbers, one an objective"
+    with contextlib.suppress(ValueError):
+        return f"no number (if it is {len(_numbers_in(line))} objectives, set objectives)"
+    return "no number"
+
+
+def _execute(command: list[str], work: Path) -> int:
     """Run `command` in the folder `work`, beside which its output goes, and return its status."""
     out, err, pid = (work.with_name(name) for name in ("stdout", "stderr", watchdog.PID))
-    with (work / arguments.INPUT).open() as stdin, out.open("w") as stdout, err.open("w") as stderr:
+    with work.with_name("stdin").open() as stdin, out.open("w") as stdout, err.open("w") as stderr:
         process = subprocess.Popen(command, cwd=work, stdin=stdin, stdout=stdout, stderr=stderr)
     end = _end.get()
     alarm = threading.Timer(min(end - monotonic(), threading.TIMEOUT_MAX), watchdog.kill_tree, [process.pid])

@@ -9,6 +9,7 @@ from islands.archipelago import mail, statistics
 from islands.archipelago.messages import Report
 from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import values_of, violations_of
+from islands.record.info import info_column, joined_info
 from islands.space.columns import column_of, text_column
 from islands.space.space import Space
 
@@ -49,10 +50,7 @@ class Tables:
         if table is not None and not entries:
             return table
         rows = pa.table(_COLUMNS[name](self, entries))
-        if table is None:
-            return rows
-        joined = pa.concat_tables([table, rows])
-        return joined.combine_chunks() if joined.column(0).num_chunks > 256 else joined
+        return rows if table is None else joined(table, rows)
 
     def _history(self, entries: Sequence[Report]) -> Columns:
         rows = _stack([entry.summaries for entry in entries], statistics.HEADER)
@@ -96,7 +94,7 @@ class Tables:
         kept = [each for entry in entries if self.keep for each in entry.evaluations]
         values, violations = ([getattr(batch, name) for *_, batch in kept] for name in ("values", "violations"))
         scores = {"value": np.concatenate([[], *values]), "violation": np.concatenate([[], *violations])}
-        return _owners(kept) | scores | {"x": self._inputs(kept)}
+        return _owners(kept) | scores | {"x": self._inputs(kept)} | _details([batch for *_, batch in kept])
 
     def _inputs(self, logged: Logged) -> Any:
         genes = np.concatenate([np.empty((0, self.space.dim)), *(batch.genes for *_, batch in logged)])
@@ -113,6 +111,37 @@ _COLUMNS: dict[str, Callable[[Tables, Sequence[Report]], Columns]] = {
 NAMES = tuple(_COLUMNS)
 STANDINGS = ("alternatives",)
 """The tables that say how things stand, and are written whole each time. Those in NAMES only grow."""
+
+
+def joined(first: Any, second: Any) -> Any:
+    """Two parts of a table, end to end. Rows from an older format have nulls in the columns that it lacked."""
+    import pyarrow as pa
+
+    if "info" in second.column_names:
+        earlier = first["info"] if "info" in first.column_names else pa.nulls(len(first))
+        if earlier.type != second["info"].type:
+            info = joined_info(earlier, second["info"])
+            first, second = _with_info(first, info[: len(first)]), _with_info(second, info[len(first) :])
+    table = pa.concat_tables([first, second], promote_options="default").select(second.column_names)
+    return table.combine_chunks() if table.column(0).num_chunks > 256 else table
+
+
+def _with_info(table: Any, info: Any) -> Any:
+    return table.select([name for name in table.column_names if name != "info"]).append_column("info", info)
+
+
+def _details(batches: list[Batch]) -> Columns:
+    """Each row's constraint values, but for those that it never got, and its info."""
+    import pyarrow as pa
+
+    excess = [batch.constraints for batch in batches]
+    given = [np.logical_or.accumulate(~np.isnan(each[:, ::-1]), axis=1)[:, ::-1] for each in excess]
+    offsets = np.concatenate([[0], *(mask.sum(axis=1) for mask in given)]).cumsum()
+    flat = np.concatenate([[], *(each[mask] for each, mask in zip(excess, given, strict=True))])
+    has_info = any(batch.info for batch in batches)
+    infos = [batch.info.get(row, {}) for batch in batches if has_info for row in range(len(batch))]
+    info = info_column(infos) if has_info else pa.nulls(len(offsets) - 1)
+    return {"constraints": pa.LargeListArray.from_arrays(offsets, flat), "info": info}
 
 
 def _stack(blocks: list[np.ndarray], width: int) -> np.ndarray:

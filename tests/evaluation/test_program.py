@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import islands
+from islands.evaluation import arguments, failed_calls, placeholders
 from islands.evaluation import program as programs
 from islands.evaluation.program import ProgramError
 from islands.space.space import Space
@@ -19,6 +20,7 @@ QUICK = {"max_evals": 4, "seed": 1}
 @pytest.fixture
 def script(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(failed_calls, "_temporary_folder", lambda pid: str(tmp_path / "temporary"))
 
     def write(source, *arguments, **options):
         (tmp_path / "sim.py").write_text(f"import json, os, sys\n{source}")
@@ -109,7 +111,8 @@ def test_each_named_file_arrives_and_the_script_finds_its_neighbours(script, tmp
     [
         ("{hieght}", True, "did you mean '{height}'"),
         ("--h={ height }", True, "did you mean '{height}'"),
-        ("{height:.3f}", True, "did you mean '{height}'"),
+        ("{height!r}", True, "did you mean '{height}'"),
+        ("{hieght:.3f}", True, "did you mean '{height}'"),
         ("{x2}", False, "unknown placeholder '{x2}'"),
         ("{0}", False, "did you mean '{x0}'"),
         ("{x[0]}", False, "did you mean '{x0}'"),
@@ -124,7 +127,7 @@ def test_a_placeholder_for_no_variable_is_refused_before_any_call(script, tmp_pa
     assert cause in str(refused.value)
     assert not (tmp_path / "called").exists()
     with pytest.raises(islands.InputError, match="unknown placeholder"):
-        program.check(Space(bounds))
+        program.for_run(Space(bounds))
 
 
 def test_any_name_is_a_placeholder_and_other_braces_are_text(script):
@@ -142,6 +145,50 @@ def test_a_failed_calls_folder_is_kept_on_request(script, tmp_path):
     (kept,) = (tmp_path / "failed").iterdir()
     assert str(kept) in str(failed.value)
     assert [(kept / name).read_text() for name in ("work/log", "work/input.json", "stdout")] == ["why", "[2]", "1\n"]
+
+
+@pytest.mark.parametrize(("out", "folder"), [(None, "temporary"), ("run", "run/failed")])
+def test_the_latest_failed_calls_are_kept_unasked(script, tmp_path, monkeypatch, out, folder):
+    monkeypatch.setattr(failed_calls, "MOST_CALLS", 2)
+    result = islands.minimize(script("sys.exit(1)"), [(0, 1)], on_error="skip", out=out, **QUICK)
+    kept = list((tmp_path / folder).iterdir())
+    assert len(kept) == 2
+    assert all(str(call) in "".join(result.failures["error"].to_pylist()) for call in kept)
+
+
+def test_failed_calls_may_be_thrown_away(script, tmp_path):
+    islands.minimize(script("sys.exit(1)", keep_failed=False), [(0, 1)], on_error="skip", out="run", **QUICK)
+    assert not list(tmp_path.rglob("call-*"))
+
+
+def test_read_takes_the_answer_from_the_calls_files_and_output(script):
+    def read(folder):
+        return islands.Outcome(float((folder / "out").read_text()), info={"said": (folder / "stdout").read_text()})
+
+    answer = script("open('out', 'w').write(sys.argv[1])\nprint('done')", read=read)([0.25])
+    assert (answer.value, answer.info) == (0.25, {"said": "done\n"})
+
+
+def test_an_output_file_that_is_missing_is_a_failed_call(script, tmp_path):
+    program = script("print('no licence')", read=lambda folder: float((folder / "out").read_text()))
+    with pytest.raises(ProgramError, match=r"read raised FileNotFoundError(.|\n)*kept in(.|\n)*no licence"):
+        program([1])
+
+
+def test_arrays_formats_and_inactive_variables_fill_arguments():
+    values = {"order": [2, 0, 1], "w": 1 / 3, "on": True, "k": placeholders.INACTIVE}
+    words = ["{order}", "--order={order}", "{order[1]}", "{w:.2e}", "{on:d}", "--k={k}", "{k}"]
+    assert arguments.filled(words, values) == ["2", "0", "1", "--order=2,0,1", "0", "3.33e-01", "1", ""]
+
+
+@pytest.mark.parametrize("line", ["1.5 2D0", "1.5, 2", "[1.5, 2]", "1.5\t2"])
+def test_several_objectives_are_read_from_one_line(script, line):
+    program = script(f"print({line!r})")
+    assert program.for_run(Space([(0, 1)]), 2)([0]) == [1.5, 2]
+    with pytest.raises(ProgramError, match="not 3 numbers"):
+        program.for_run(Space([(0, 1)]), 3)([0])
+    with pytest.raises(ProgramError, match="set objectives"):
+        program.for_run(Space([(0, 1)]), 1)([0])
 
 
 @pytest.fixture
