@@ -100,8 +100,6 @@ class Program:
         vars(bound := copy.copy(self)).update(_run=self._checked(space.labels, not space.names, objectives, failed))
         return bound
 
-    check = for_run
-
     def __call__(self, x: Any) -> Any:
         if not isinstance(x, dict) and np.ndim(x) != 1:
             raise BadReturn("a Program takes one candidate at a time: leave out batch")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from islands.errors import InputError, RunError
@@ -14,7 +13,7 @@ from islands.evaluation.ranking import costs_of
 from islands.record import files, packing
 from islands.record.checkpoint import FORMAT, decode, encode
 from islands.record.result import SUMMARY, Result
-from islands.record.tables import NAMES, STANDINGS, Tables, alternatives_table
+from islands.record.tables import NAMES, STANDINGS, Tables, alternatives_table, joined
 from islands.space.space import Space
 
 RUN, RESULT, CHECKPOINT = "run.json", "result.json", "checkpoint.bin"
@@ -171,7 +170,7 @@ class Folder:
             rows = files.with_nans(files.read_table(path))
             if table is not None and len(table) < start:
                 raise InputError(f"the rows before {path} are missing")
-            table = rows if table is None else pa.concat_tables([table[:start], rows])
+            table = rows if table is None else joined(table[:start], rows)
         return table
 
     def _write_table(self, name: str, table: Any, whole: bool) -> None:

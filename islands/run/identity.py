@@ -20,6 +20,7 @@ from islands.archipelago.statistics import BEST, BEST_COST, BEST_VALUE, point_of
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
 from islands.evaluation.objective import Objective
+from islands.evaluation.program import Program
 from islands.record.description import describe, holds_object
 from islands.run import digests
 from islands.settings import Settings
@@ -153,6 +154,8 @@ def _source(objective: Objective) -> dict[str, Any]:
     functions = {"the objective": objective.function}
     functions |= {f"constraint {n}": constraint.function for n, constraint in enumerate(objective.constraints)}
     values: dict[str, Any] = {}
+    if isinstance(objective.function, Program):
+        values["the list of templates"] = list(objective.function.templates.values())
     for role, given in functions.items():
         function, is_constraint = digests.python_function(given), role != "the objective"
         if function and (is_constraint or function.__name__ != "<lambda>"):

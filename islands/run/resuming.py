@@ -3,6 +3,7 @@
 from typing import Any
 
 from islands import problems
+from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation.program import Program
 from islands.record.description import SEARCH, describe, holds_object
@@ -18,7 +19,7 @@ def stored_objective(run: dict[str, Any]) -> Any:
     if "problem" in stored:
         return problems.get(**stored["problem"])
     if stored.get("name") == "Program":
-        return Program(stored["command"], stored["files"], stored.get("keep_failed"))
+        return parts.build("objective", stored, {"Program": Program})
     raise InputError(f"this run's objective, {stored.get('object')}, is not stored with it: give it again")
 
 

@@ -52,7 +52,8 @@ def objective_from(fun: Any, bounds: Any, settings: Settings, sign: float = 1.0)
     if built_in and (space.names or len(space.variables) != len(function.bounds) or settings.args):
         raise InputError(f"this problem takes a list of {len(function.bounds)} bounds, and no args")
     if isinstance(function, Program):
-        function.check(space)
+        objectives = settings.objectives or 1
+        function = function.for_run(space, objectives if isinstance(objectives, int) else len(objectives), settings.out)
     return Objective(
         function,
         space,
