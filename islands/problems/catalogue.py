@@ -11,7 +11,9 @@ import numpy as np
 from islands.compiling.jit import c_function
 from islands.errors import InputError, check_count, check_name, check_seed
 from islands.evaluation.compiled import SIGNATURE, BuiltIn, Compiled, evaluate
-from islands.problems import applied, functions, rotation
+from islands.evaluation.goals import MOST_OBJECTIVES
+from islands.problems import applied, functions, rotation, trade_offs
+from islands.problems.trade_offs import TRADE_OFFS, ZDT
 
 MOST_VARIABLES = 10_000_000
 
@@ -73,7 +75,7 @@ class Problem(BuiltIn):
         return [CATALOGUE[self.name][1:3]] * self.dim
 
     @property
-    def optimum(self) -> float:
+    def optimum(self) -> float | None:
         entry = CATALOGUE[self.name]
         return entry.optima[self.dim] if entry.optima else entry.least * self.dim
 
@@ -91,19 +93,65 @@ class Problem(BuiltIn):
         rows = np.ascontiguousarray(x, dtype=float)
         if rows.ndim > 2 or rows.shape[-1] != self.dim:
             raise InputError(f"{self.name} takes {self.dim} variables, not an array of shape {np.shape(x)}")
-        values = np.empty(rows.size // self.dim)
-        evaluate(*self.compiled_objective(), rows.reshape(-1, self.dim), len(values), values)
-        return values if rows.ndim == 2 else float(values[0])
+        n = rows.size // self.dim
+        values = np.empty((n, self.objectives) if self.objectives > 1 else n)
+        evaluate(*self.compiled_objective(), rows.reshape(-1, self.dim), n, values.ravel())
+        return values if rows.ndim == 2 else values[0] if self.objectives > 1 else float(values[0])
 
     def compiled_objective(self) -> Compiled:
         return _compiled(self)
 
 
-def get(name: str, dim: int, shift: int | None = None, rotate: int | None = None) -> Problem:
-    """A built-in problem. `shift` and `rotate` are seeds for moving its optimum and for turning its axes about it."""
-    check_name("problem", name, CATALOGUE)
-    if (dim := check_count(f"dim of {name}", dim, CATALOGUE[name].min_dim)) > MOST_VARIABLES:
+@dataclass(frozen=True)
+class TradeOff(Problem):
+    """A problem with several objectives. It has a front, which spans from `ideal` to `nadir`, and no one optimum."""
+
+    objectives: int = 2
+
+    @property
+    def bounds(self) -> list[tuple[float, float]]:
+        return [(0.0, 1.0), *[(-5.0, 5.0) if self.name == "zdt4" else (0.0, 1.0)] * (self.dim - 1)]
+
+    @property
+    def optimum(self) -> None:
+        return None
+
+    @property
+    def x_optimum(self) -> None:
+        return None
+
+    @property
+    def ideal(self) -> np.ndarray:
+        return trade_offs.extent(self.name, self.objectives)[0]
+
+    @property
+    def nadir(self) -> np.ndarray:
+        return trade_offs.extent(self.name, self.objectives)[1]
+
+    def compiled_objective(self) -> Compiled:
+        function = _c_trade_off(trade_offs.zdt if self.name in ZDT else trade_offs.dtlz)
+        return Compiled(function.address, np.array([TRADE_OFFS[self.name], self.objectives], dtype=float))
+
+
+def get(
+    name: str, dim: int, shift: int | None = None, rotate: int | None = None, objectives: int | None = None
+) -> Problem:
+    """A built-in problem. `shift` and `rotate` are seeds for moving its optimum and for turning its axes about it.
+
+    The DTLZ problems have any number of `objectives`, and three if it is left out.
+    """
+    check_name("problem", name, [*CATALOGUE, *TRADE_OFFS])
+    usual = 1 if name in CATALOGUE else 2 if name in ZDT else 3
+    count = usual if objectives is None else check_count("objectives", objectives, min(usual, 2), MOST_OBJECTIVES)
+    if count != usual < 3:
+        raise InputError(f"objectives gives {count}, but {name} has {usual}")
+    least = CATALOGUE[name].min_dim if name in CATALOGUE else count
+    if (dim := check_count(f"dim of {name}", dim, least)) > MOST_VARIABLES:
         raise InputError(f"dim is {dim:,}, but the limit is {MOST_VARIABLES:,}")
+    if name in TRADE_OFFS:
+        if shift is not None or rotate is not None:
+            raise InputError(f"{name} has several objectives, and takes no shift or rotate")
+        return TradeOff(name, dim, objectives=count)
     if optima := CATALOGUE[name].optima:
         if dim not in optima:
             sizes = list(map(str, optima))
@@ -151,3 +199,14 @@ def _c_function(function: Any, rotated: bool) -> Any:
         return 0
 
     return c_function(score_rotated if rotated else score, SIGNATURE)
+
+
+@functools.cache
+def _c_trade_off(function: Any) -> Any:
+    def score(candidates: Any, n: int, dim: int, data: Any, values: Any) -> int:
+        rows, objectives = numba.carray(candidates, (n, dim)), numba.carray(values, (n, int(data[1])))
+        for row in range(n):
+            function(int(data[0]), rows[row], objectives[row])
+        return 0
+
+    return c_function(score, SIGNATURE)
