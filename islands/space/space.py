@@ -1,69 +1,141 @@
 """A search space: the box of genes that algorithms search, and its translation to what the objective gets."""
 
-import ast
-import contextlib
-import dataclasses
 import functools
 import itertools
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.config import parts
 from islands.errors import InputError, check_name
-from islands.space.variables import Choice, Integer, Real, Variable
+from islands.space import description, finite
+from islands.space.bounds import Field, blaming, fields_of
+from islands.space.variables import BIT, CATEGORY, POSITION, REAL, Boolean, Integer, Permutation, Real, Variable
 
-KINDS = {"Real": Real, "Integer": Integer, "Choice": Choice}
 AT_BOUND = 1e-6  # A share of the range.
 
 
+class Genome(NamedTuple):
+    """What kernels need to know of the genes."""
+
+    kinds: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    parents: np.ndarray
+    """The earlier gene that decides whether each is active, or -1,"""
+    branches: np.ndarray
+    """and the whole number that it must hold."""
+    orders: np.ndarray
+    """A row a permutation: its first gene, and the one after its last."""
+
+
 class Space:
-    """`low`, `high` and `discrete` describe the genes. A variable with one possible value has no gene."""
+    """`low`, `high`, `kinds` and `discrete` describe the genes. Any row within the bounds is a valid candidate.
+
+    A slot holds one value: of a scalar, or of an element of an array. A slot with one possible value has no gene.
+    """
+
+    restore = staticmethod(description.restore)
 
     def __init__(self, bounds: Any, x0: Any = None) -> None:
-        self.names = list(bounds) if isinstance(bounds, Mapping) else None
-        entries = _entries(bounds)
+        self.fields, self.alone = fields_of(bounds), isinstance(bounds, Variable)
+        self.names = list(dict.fromkeys(f.name for f in self.fields)) if isinstance(bounds, Mapping) else None
+        self._top = [field for field in self.fields if not field.parent]
+        self.is_conditional = len(self._top) < len(self.fields)
         self.variables: list[Variable] = []
-        self._runs: list[tuple[Variable, int]] = []  # So that [(low, high)] * 1000 is checked once.
+        """The variable of each slot."""
         alike: dict[Any, list[int]] = defaultdict(list)
-        spans = []
-        for _, (entry, *repeats) in itertools.groupby(entries, key=id):
-            start, count = len(self.variables), 1 + len(repeats)
-            with self._blaming("bounds", start):
-                variable = _variable(entry, named=self.names is not None)
-                spans.append(variable.span())
-            self.variables += [variable] * count
-            self._runs.append((variable, count))
-            if not isinstance(variable, Real) or variable.log:
-                alike[_likeness(variable)] += range(start, start + count)
-        counts = [count for _, count in self._runs]
-        self._lowest, highest = np.array(spans, dtype=float).repeat(counts, axis=0).T
-        self._free = np.flatnonzero(self._lowest < highest)
-        if not len(self._free):
+        for field in self.fields:
+            self.variables += [field.variable] * (field.stop - field.start)
+            if not isinstance(field.variable, Real) or field.variable.log:
+                alike[_likeness(field)] += range(field.start, field.stop)
+        self._coded = [(self.variables[slots[0]], np.array(slots)) for slots in alike.values()]
+        self._lowest, highest = self._by_slot([field.span for field in self.fields]).astype(float).T
+        self.free = np.flatnonzero(self._lowest < highest)
+        """The slot of each gene."""
+        if not len(self.free):
             raise InputError("every variable is fixed, so there is nothing to search")
-        self.low, self.high = self._lowest[self._free], highest[self._free]
-        self.discrete = np.repeat([not isinstance(variable, Real) for variable, _ in self._runs], counts)[self._free]
-        self.dim, self.width = len(self._free), self.high - self.low
-        self._coded = [(self.variables[indices[0]], np.array(indices)) for indices in alike.values()]
-        self.plain = self.names is None and not self._coded and self.dim == len(entries)
+        self.low, self.high = self._lowest[self.free], highest[self.free]
+        self.kinds = self._by_slot([field.variable.kind for field in self.fields])[self.free]
+        self.discrete = (self.kinds != REAL) & (self.kinds != POSITION)
+        """Which genes are rounded to whole numbers."""
+        self.unordered = (self.kinds == BIT) | (self.kinds == CATEGORY)
+        self.has_order = bool((self.kinds == POSITION).any())
+        self.dim, self.width = len(self.free), self.high - self.low
+        self.plain = self.names is None and not self._coded and self.dim == len(self.variables)
         self._exact: dict[int, dict[float, float]] = {}
-        self.x0 = np.array([self._encode(point) for point in _points(x0)]).reshape(-1, self.dim)
+        self.x0 = np.array([self.encode(point) for point in _points(x0, self.alone and self.variables[0])])
+        self.x0 = self.x0.reshape(-1, self.dim)
 
     @functools.cached_property
     def labels(self) -> list[str]:
         return [str(name) for name in self.names or (f"x{index}" for index in range(len(self.variables)))]
 
+    @functools.cached_property
+    def genome(self) -> Genome:
+        parents, branches, orders = np.full(self.dim, -1), np.zeros(self.dim, dtype=np.int64), []
+        for field in self.fields:
+            start, stop = self.free.searchsorted([field.start, field.stop])
+            if isinstance(field.variable, Permutation) and start < stop:
+                orders.append((start, stop))
+            while field.parent and field.parent.variable.levels == 1:
+                field = field.parent
+            if field.parent:
+                parents[start:stop], branches[start:stop] = self.free.searchsorted(field.parent.start), field.branch
+        return Genome(self.kinds, self.low, self.high, parents, branches, np.array(orders, np.int64).reshape(-1, 2))
+
+    @functools.cached_property
+    def count(self) -> float:
+        """How many different candidates there are: a whole number, or infinity."""
+        return finite.count(self._top)
+
+    def candidates(self) -> np.ndarray:
+        """The canonical genes of all `count` candidates."""
+        return self.canonical(finite.listing(self._top, len(self.variables))[:, self.free])
+
+    def sample(self, n: int, generator: np.random.Generator) -> np.ndarray:
+        """The canonical genes of `n` random candidates, which may repeat."""
+        return self.canonical(generator.uniform(self.low, self.high, (n, self.dim)))
+
+    def active(self, genes: np.ndarray) -> np.ndarray:
+        """Which of these genes, of shape (n, dim), reach the objective."""
+        return self._active(self._filled(genes))[self.free].T
+
+    def canonical(self, genes: np.ndarray) -> np.ndarray:
+        """The genes, equal bit for bit in rows that decode to the same candidate."""
+        if not self._coded:
+            return genes + 0.0
+        full = self._filled(genes.reshape(-1, self.dim))
+        if self.is_conditional:
+            full = np.where(self._active(full), full, self._lowest[:, None])
+        for variable, slots in self._coded:
+            full[slots] = variable.snap(full[slots])
+        return np.ascontiguousarray(full[self.free].T).reshape(genes.shape) + 0.0
+
     def columns(self, genes: np.ndarray) -> list[np.ndarray]:
-        """Each variable's values, for genes of shape (n, dim)."""
+        """The values under each label, a row a candidate. Where a variable can be inactive, None says that it is."""
+        if not self.names:
+            return list(self.batch(genes).T)
+        columns: dict[Any, np.ndarray] = {}
+        for field, values, active in self.decoded(genes):
+            if field.parent:
+                merged = columns.setdefault(field.name, np.full(len(genes), None))
+                merged[active] = np.fromiter(_each(field, values[active]), dtype=object)
+            else:
+                columns[field.name] = values
+        return list(columns.values())
+
+    def decoded(self, genes: np.ndarray) -> Iterator[tuple[Field, np.ndarray, np.ndarray]]:
+        """For a named space: each field, its values a row a candidate, and the candidates in which it is active."""
         full = self._filled(genes)
-        columns = list(full)
-        for indices, values in self._decoded(full):
-            for index, column in zip(indices.tolist(), values, strict=True):
-                columns[index] = column
-        return columns
+        active, rows = self._active(full), list(full)
+        for slots, values in self._decoded(full):
+            for slot, row in zip(slots.tolist(), values, strict=True):
+                rows[slot] = row
+        for field in self.fields:
+            values = rows[field.start] if field.variable.size is None else np.array(rows[field.slots]).T.copy()
+            yield field, values, active[field.start]
 
     def batch(self, genes: np.ndarray) -> Any:
         """What a batch objective gets: a matrix with a candidate a row, or a column under each name. It is a copy."""
@@ -72,163 +144,123 @@ class Space:
         if self.names:
             return dict(zip(self.names, self.columns(genes), strict=True))
         full = self._filled(genes)
-        for indices, values in self._decoded(full):
-            full[indices] = values
+        for slots, values in self._decoded(full):
+            if self.alone:
+                return values.T.copy()
+            full[slots] = values
         return full.T.copy()
 
     def points(self, genes: np.ndarray) -> Any:
         """What the objective gets, a candidate at a time: vectors, or dicts."""
         if not self.names:
             return self.batch(genes)
-        rows = zip(*(column.tolist() for column in self.columns(genes)), strict=True)
-        return list(map(dict, map(zip, itertools.repeat(self.names), rows)))
+        decoded, names = list(self.decoded(genes)), [field.name for field in self.fields]
+        rows = zip(*(_each(field, values) for field, values, _ in decoded), strict=True)
+        pairs: Any = map(zip, itertools.repeat(names), rows)
+        if self.is_conditional:
+            pairs = map(itertools.compress, pairs, np.array([active for *_, active in decoded]).T.tolist())
+        return list(map(dict, pairs))
 
     def point(self, genes: np.ndarray) -> Any:
         return self.points(genes[None])[0]
 
-    def canonical(self, genes: np.ndarray) -> np.ndarray:
-        """The genes, equal bit for bit in rows that decode to the same candidate."""
-        return np.where(self.discrete, np.rint(genes).clip(self.low + 0.5, self.high - 0.5), genes) + 0.0
+    def encode(self, point: Any, argument: str = "x0") -> np.ndarray:
+        """The canonical genes of a point as the objective would get it. Inactive variables are ignored."""
+        full = self._lowest.copy()
+        for field, start, value in self._named(point, argument, full) if self.names else self._listed(point, argument):
+            variable = field.variable
+            with blaming(argument, field.name, start):
+                full[start : start + variable.length] = genes = variable.encode(value)
+            if isinstance(variable, Real) and variable.log and not isinstance(value, str):  # exp(log(x)) need not be x.
+                for slot, (gene, number) in enumerate(zip(genes, np.ravel(value), strict=True), start):
+                    if variable.decode(np.array([gene])).item() != number:
+                        self._exact.setdefault(slot, {})[gene] = float(number)
+        return self.canonical(full[self.free]) if self.is_conditional else full[self.free]
 
     def at_bounds(self, genes: np.ndarray) -> list[Any]:
-        """The names or indices of the variables at a bound. Choices have none, nor have whole numbers of two values."""
-        reach = np.where(self.discrete, np.where(self.width > 2, 1, -1), AT_BOUND * self.width)
-        near = self._free[np.minimum(genes - self.low, self.high - genes) <= reach].tolist()
-        return [self.names[i] if self.names else i for i in near if not isinstance(self.variables[i], Choice)]
+        """The names or indices of the active Reals, and Integers of more than two values, that are at a bound."""
+        full, near = self._filled(genes[None]), []
+        active = self._active(full)[:, 0]
+        for field in self.fields:
+            variable, (low, high) = field.variable, field.span
+            if isinstance(variable, Real | Integer) and variable.levels > 2 and active[field.start]:
+                gaps = abs(variable.snap(full[field.slots]) - variable.snap(np.array(field.span))).min(axis=1)
+                slots = field.start + np.flatnonzero(gaps <= isinstance(variable, Real) * AT_BOUND * (high - low))
+                near += [field.name][: len(slots)] if self.names else slots.tolist()
+        return near
 
     def describe(self) -> Any:
         """The bounds as plain data, which `Space.restore` reads."""
-        entries = [entry for variable, count in self._runs for entry in [_describe(variable)] * count]
-        return dict(zip(self.labels, entries, strict=True)) if self.names else entries
+        return description.describe(self._top, bool(self.names), self.alone)
 
-    @staticmethod
-    def restore(description: Any, exact: bool = False) -> Any:
-        """Bounds from `describe`. A choice that is no Python literal stays as printed, or with `exact` is refused."""
-        if isinstance(description, dict):
-            return dict(zip(description, Space.restore(list(description.values()), exact), strict=True))
-        return [_restored(entry, exact) for entry in description]
+    def _by_slot(self, values: list[Any]) -> np.ndarray:
+        return np.array(values).repeat([field.stop - field.start for field in self.fields], axis=0)
 
     def _filled(self, genes: np.ndarray) -> np.ndarray:
-        """A row a variable, the fixed ones included."""
+        """A row a slot, the fixed ones included."""
         full = self._lowest[:, None].repeat(len(genes), axis=1)
-        full[self._free] = genes.T
+        full[self.free] = genes.T
         return full
 
-    def _decoded(self, full: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The indices and values of the variables that are not their genes. Those that are alike go together."""
-        for variable, indices in self._coded:
-            values = variable.decode(genes := full[indices])
-            for row, index in enumerate(indices.tolist() if self._exact else ()):
-                for gene, value in self._exact.get(index, {}).items():
-                    values[row, genes[row] == gene] = value
-            yield indices, values
+    def _active(self, full: np.ndarray) -> np.ndarray:
+        active = np.ones(full.shape, dtype=bool)
+        for field in self.fields if self.is_conditional else ():
+            if parent := field.parent:
+                active[field.slots] = active[parent.start] & (parent.variable.snap(full[parent.start]) == field.branch)
+        return active
 
-    def _encode(self, point: Any) -> np.ndarray:
-        if self.names:
-            if not isinstance(point, Mapping):
-                raise InputError(f"x0 must be a dict, as the space is, not {point!r}")
-            for name in point:
-                check_name("variable in x0", str(name), self.labels)
-            if missing := [name for name in self.names if name not in point]:
-                raise InputError(f"x0 has no value for {missing[0]!r}")
-            point = [point[name] for name in self.names]
+    def _decoded(self, full: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The slots and values of the variables that are not their genes. Those that are alike go together."""
+        for variable, slots in self._coded:
+            values = variable.decode(genes := full[slots])
+            for row, slot in enumerate(slots.tolist() if self._exact else ()):
+                if exact := self._exact.get(slot):
+                    values[row] = list(map(exact.get, genes[row].tolist(), values[row].tolist()))
+            yield slots, values
+
+    def _named(self, point: Any, argument: str, full: np.ndarray) -> Iterator[tuple[Field, int, Any]]:
+        """The active fields and their values. `full` must have each one's genes before the next is asked for."""
+        if not isinstance(point, Mapping):
+            raise InputError(f"{argument} must be a dict, as the space is, not {point!r}")
+        for name in point.keys() - set(self.names or ()):
+            check_name(f"variable in {argument}", str(name), self.labels)
+        active = set()
+        for field in self.fields:
+            if not field.parent or (field.parent in active and full[field.parent.start] == field.branch):
+                if field.name not in point:
+                    raise InputError(f"{argument} has no value for {field.name!r}")
+                active.add(field)
+                yield field, field.start, point[field.name]
+
+    def _listed(self, point: Any, argument: str) -> Iterator[tuple[Field, int, Any]]:
         point = [point] if np.isscalar(point) else point
         if not hasattr(point, "__len__") or len(point) != len(self.variables):
-            raise InputError(f"x0 must hold {len(self.variables)} values, one a variable, not {point!r}")
-        genes = np.empty(len(point))
-        for index, (variable, value) in enumerate(zip(self.variables, point, strict=True)):
-            with self._blaming("x0", index):
-                genes[index] = variable.encode(value)
-            if isinstance(variable, Real) and variable.log:  # exp(log(x)) need not be x.
-                self._exact.setdefault(index, {})[genes[index]] = float(value)
-        return genes[self._free]
-
-    @contextlib.contextmanager
-    def _blaming(self, argument: str, index: int) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            variable = repr(self.names[index]) if self.names else f"{index} (x[{index}])"
-            raise InputError(f"{argument}: variable {variable}: {error}") from None
+            raise InputError(f"{argument} must hold {len(self.variables)} values, one a variable, not {point!r}")
+        values = list(point)
+        for field in self.fields:
+            size = field.variable.size and field.variable.length
+            for start in range(field.start, field.stop, size or 1):
+                yield field, start, values[start : start + size] if size else values[start]
 
 
-def _entries(bounds: Any) -> list[Any]:
-    if hasattr(bounds, "lb"):
-        bounds = zip(*np.broadcast_arrays(np.atleast_1d(bounds.lb), bounds.ub), strict=True)
-    if isinstance(bounds, Iterable) and not isinstance(bounds, str):
-        entries = list(bounds.values() if isinstance(bounds, Mapping) else bounds)
-        if len(entries) == 2 and not isinstance(bounds, Mapping):
-            _check_not_corners(bounds, *entries)
-        if entries:
-            return entries
-    raise InputError(f"bounds must be [(low, high), ...] or {{name: variable, ...}}, not {bounds!r}")
+def _each(field: Field, values: np.ndarray) -> list[Any]:
+    """A field's value in each candidate. Arrays stay arrays, but an order is a list."""
+    return values.tolist() if values.ndim == 1 or isinstance(field.variable, Permutation) else list(values)
 
 
-def _check_not_corners(bounds: Any, first: Any, second: Any) -> None:
-    """Refuse (all the lows, all the highs), as some libraries take bounds, where it could mean another box."""
-    try:
-        rows = np.array([first, second])
-    except (ValueError, TypeError):
-        return
-    if rows.ndim != 2 or rows.dtype.kind not in "iuf" or not (np.all(rows[0] <= rows[1]) and np.any(rows[0] < rows[1])):
-        return
-    if rows.shape[1] != 2:
-        raise InputError("bounds take a (low, high) for each variable, not (lows, highs): give list(zip(lows, highs))")
-    if isinstance(bounds, tuple) and not isinstance(first, tuple) and rows[0, 1] != rows[1, 0]:
-        pairs, corners = (list(map(tuple, each.tolist())) for each in (rows, rows.T))
-        raise InputError(
-            f"bounds as a tuple of two arrays are ambiguous: write {corners} if they are the lows and the highs, "
-            f"or {pairs} if each is one variable's range"
-        )
+def _likeness(field: Field) -> Any:
+    """Equal for variables whose genes can be decoded in one call."""
+    variable = field.variable
+    if isinstance(variable, Real | Integer):
+        return type(variable), float(variable.low), float(variable.high), variable.log, getattr(variable, "step", 1)
+    return Boolean if isinstance(variable, Boolean) else field if isinstance(variable, Permutation) else id(variable)
 
 
-def _variable(entry: Any, named: bool) -> Variable:
-    if isinstance(entry, Mapping):
-        entry = parts.build("kind of variable", entry, KINDS)
-    if isinstance(entry, Choice) and not named and not all(isinstance(v, int | float) for v in entry.values):
-        raise InputError("a Choice of anything but numbers needs a named space: give bounds as a dict")
-    if isinstance(entry, Variable):
-        return entry
-    if isinstance(entry, str) or np.ndim(np.array(entry, dtype=object)) != 1 or len(entry) != 2:
-        raise InputError(f"expected (low, high), Real, Integer or Choice, not {entry!r}")
-    if any(isinstance(bound, str) for bound in entry):
-        raise InputError(f"expected two numbers, or a Choice of these values, not {entry!r}")
-    return Real(*entry)
-
-
-def _likeness(variable: Variable) -> Any:
-    return id(variable) if isinstance(variable, Choice) else (type(variable), float(variable.low), float(variable.high))
-
-
-def _points(x0: Any) -> list[Any]:
-    """One starting point or several, as a list."""
+def _points(x0: Any, alone: Any) -> list[Any]:
+    """One starting point or several, as a list. The items of a variable that stands `alone` may be tuples."""
     if x0 is None:
         return []
     several = isinstance(x0, list | tuple | np.ndarray) and np.ndim(np.array(x0, dtype=object)) and len(x0)
-    return list(x0) if several and isinstance(x0[0], Mapping | list | tuple | np.ndarray) else [x0]
-
-
-def _describe(variable: Variable) -> Any:
-    if isinstance(variable, Choice):
-        return {"name": "Choice", "printed": [re.sub(r" at 0x\w+", "", repr(value)) for value in variable.values]}
-    kind = float if isinstance(variable, Real) else int
-    plain = dataclasses.replace(variable, low=kind(variable.low), high=kind(variable.high))  # type: ignore[arg-type]
-    return [plain.low, plain.high] if isinstance(plain, Real) and not plain.log else parts.describe(plain)
-
-
-def _restored(entry: Any, exact: bool) -> Any:
-    """Only our own kinds are taken from a stored run: any other name would be a file to run."""
-    if not isinstance(entry, dict):
-        return entry
-    check_name("kind of variable", entry.get("name"), KINDS)
-    printed = entry.get("printed")
-    return Choice([_literal(each, exact) for each in printed]) if isinstance(printed, list) else entry
-
-
-def _literal(printed: str, exact: bool) -> Any:
-    try:
-        return ast.literal_eval(printed)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        if exact:
-            raise InputError(f"the choice {printed} is not stored with the run: pass bounds= again") from None
-        return printed
+    if several and isinstance(x0[0], tuple) and x0[0] in getattr(alone, "values", ()):
+        return [x0]
+    return list(x0) if several and isinstance(x0[0], Mapping | list | tuple | range | np.ndarray) else [x0]
