@@ -18,7 +18,7 @@ def minimize(fun: Objective, bounds: Any = None, args: Any = (), **settings: Unp
     """Search for the `x` within `bounds` that makes `fun(x, *args)` lowest.
 
     `fun` is a function, a built-in problem (which needs no bounds) or "file.py:name". `bounds` is
-    [(low, high), ...], SciPy's Bounds, or {name: Real | Integer | Choice}, in which case `fun` gets a dict.
+    [(low, high), ...], SciPy's Bounds, or {name: variable}, in which case `fun` gets a dict.
     Ctrl-C returns the best so far.
     """
     return execute(fun, bounds, 1.0, Settings.of({**settings, "args": args}))
