@@ -13,6 +13,7 @@ from islands.errors import check_name
 COMMANDS = {
     "run": "search for the best of a built-in problem, your function or a TOML file",
     "resume": "go on with the run in a folder",
+    "watch": "follow the run in a folder from another terminal",
     "study": "compare settings over problems and seeds, as a TOML file states",
     "report": "write an HTML report on a study or a run",
     "node": "run a head or a worker node of a cluster",
@@ -26,7 +27,11 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code. With no `arguments` it is the process's own command."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if words[0] not in ("report", "predict"):  # These only open files, and must import none that lie beside them.
+    if words[0] not in (
+        "report",
+        "predict",
+        "watch",
+    ):  # These only open files, and must import none that lie beside them.
         sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     try:
         if words[0] not in ("-h", "--help", "--version"):

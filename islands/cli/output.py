@@ -3,11 +3,8 @@
 import argparse
 import json
 import os
-import reprlib
 import shlex
-import shutil
 import sys
-import textwrap
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,7 +15,6 @@ from islands.errors import InputError, RunError
 from islands.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
-MOST_SHOWN = 100
 
 
 def reserve_stdout() -> TextIO:
@@ -38,6 +34,7 @@ def show(options: argparse.Namespace, facts: Mapping[str, Any], text: str) -> No
 
 def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
     """Run `search`, print its result even if a signal cut it short, and return the exit code."""
+    from islands.cli import summary
     from islands.run.signals import Terminated
 
     try:
@@ -45,14 +42,20 @@ def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
         code = exit_code(result)
     except Terminated as terminated:
         result, code = terminated.result, TERMINATED
-    show(options, result.summary(), _describe(result))
-    if result.stop == "interrupted" and result.out:
+    show(options, summary.facts_of(result), summary.text_of(result))
+    if result.stop in ("interrupted", "died") and result.out:
         print(f"Go on with: islands resume {printable(shlex.quote(str(result.out)))}", file=sys.stderr)
     return code
 
 
 def exit_code(result: Any) -> int:
-    return INTERRUPTED if result.stop == "interrupted" else 0 if result.success else FAILED
+    return (
+        INTERRUPTED
+        if result.stop == "interrupted"
+        else 0
+        if result.success and result.stop not in ("died", "error")
+        else FAILED
+    )
 
 
 def explain(error: BaseException) -> int:
@@ -85,31 +88,3 @@ def _is_a(error: BaseException, package: str, name: str) -> bool:
 def _line(message: str, code: int) -> int:
     print("islands:", *(printable(line.strip()) for line in message.splitlines()), file=sys.stderr)
     return code
-
-
-def _describe(result: Any) -> str:
-    facts = result.summary()
-    rows = {"best": repr(result.fun), "x": _listed(facts["x"])}
-    if facts["constraints"]:
-        rows["constraints"] = _listed(facts["constraints"])
-    if facts["info"]:
-        rows["info"] = _listed(facts["info"])
-    failed = f", {result.n_failures:,} of them failed" if result.n_failures else ""
-    rows["evaluations"] = f"{result.nfev:,} in {result.elapsed:.1f} s{failed}"
-    rows |= {"ended": result.message, "seed": result.seed} | ({"folder": result.out} if result.out else {})
-    lines = [printable(f"{name:<12}{value}") for name, value in rows.items()]
-    if sys.stdout.isatty():
-        wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, subsequent_indent=" " * 12)
-        wrapper.break_long_words = wrapper.break_on_hyphens = False
-        lines = [wrapper.fill(line) for line in lines]
-    return "\n".join(lines)
-
-
-def _listed(values: Any) -> str:
-    if isinstance(values, dict):
-        shown = [f"{name}={reprlib.repr(v) if isinstance(v, list) else repr(v)}" for name, v in values.items()]
-    else:
-        shown = [repr(value) for value in values]
-    if len(shown) > MOST_SHOWN:
-        shown[MOST_SHOWN:] = [f"and {len(shown) - MOST_SHOWN:,} more (--json has all)"]
-    return ", ".join(shown)

@@ -8,6 +8,7 @@ import numpy as np
 from islands.archipelago import mail, statistics
 from islands.archipelago.messages import Report
 from islands.evaluation.batch import Batch
+from islands.evaluation.goals import Goals
 from islands.evaluation.ranking import values_of, violations_of
 from islands.record.info import info_column, joined_info
 from islands.space.columns import column_of, text_column
@@ -20,8 +21,16 @@ Logged = list[tuple[int, int, Batch]]
 class Tables:
     """Rows of closed epochs only grow, so each entry is converted once. `earlier` holds a resumed run's rows."""
 
-    def __init__(self, log: list[Report], space: Space, sign: float, keep: bool = False, earlier: Any = None) -> None:
-        self.log, self.space, self.sign, self.keep = log, space, sign, keep
+    def __init__(
+        self,
+        log: list[Report],
+        space: Space,
+        sign: float,
+        keep: bool = False,
+        earlier: Any = None,
+        goals: Goals | None = None,
+    ) -> None:
+        self.log, self.space, self.sign, self.keep, self.goals = log, space, sign, keep, goals
         self._earlier = earlier or {}
         self._closed = dict(self._earlier)
         self._converted = dict.fromkeys(NAMES, 0)
@@ -68,6 +77,7 @@ class Tables:
             "diversity": rows[statistics.DIVERSITY],
             "separation": rows[statistics.SEPARATION],
             **_whole(rows, {"population": statistics.SIZE, "failures": statistics.FAILURES}),
+            **({"hypervolume": _hypervolumes(entries)} if self.goals else {}),
         }
 
     def _migrations(self, entries: Sequence[Report]) -> Columns:
@@ -92,9 +102,11 @@ class Tables:
 
     def _evaluations(self, entries: Sequence[Report]) -> Columns:
         kept = [each for entry in entries if self.keep for each in entry.evaluations]
-        values, violations = ([getattr(batch, name) for *_, batch in kept] for name in ("values", "violations"))
-        scores = {"value": np.concatenate([[], *values]), "violation": np.concatenate([[], *violations])}
-        return _owners(kept) | scores | {"x": self._inputs(kept)} | _details([batch for *_, batch in kept])
+        batch = Batch.joined([Batch.of(np.empty((0, self.space.dim))), *(batch for *_, batch in kept)])
+        scores = (self.goals.columns(batch) if self.goals else {"value": batch.values}) | {
+            "violation": batch.violations
+        }
+        return _owners(kept) | scores | {"x": column_of(self.space, batch.genes)} | _details(batch)
 
     def _inputs(self, logged: Logged) -> Any:
         genes = np.concatenate([np.empty((0, self.space.dim)), *(batch.genes for *_, batch in logged)])
@@ -126,22 +138,23 @@ def joined(first: Any, second: Any) -> Any:
     return table.combine_chunks() if table.column(0).num_chunks > 256 else table
 
 
+def _hypervolumes(entries: Sequence[Report]) -> np.ndarray:
+    return np.array([entry.hypervolume for entry in entries for _ in range(len(entry.summaries))], dtype=float)
+
+
 def _with_info(table: Any, info: Any) -> Any:
     return table.select([name for name in table.column_names if name != "info"]).append_column("info", info)
 
 
-def _details(batches: list[Batch]) -> Columns:
-    """Each row's constraint values, but for those that it never got, and its info."""
+def _details(batch: Batch) -> Columns:
+    """Each row's constraint values, up to the last that it got, and its info."""
     import pyarrow as pa
 
-    excess = [batch.constraints for batch in batches]
-    given = [np.logical_or.accumulate(~np.isnan(each[:, ::-1]), axis=1)[:, ::-1] for each in excess]
-    offsets = np.concatenate([[0], *(mask.sum(axis=1) for mask in given)]).cumsum()
-    flat = np.concatenate([[], *(each[mask] for each, mask in zip(excess, given, strict=True))])
-    has_info = any(batch.info for batch in batches)
-    infos = [batch.info.get(row, {}) for batch in batches if has_info for row in range(len(batch))]
-    info = info_column(infos) if has_info else pa.nulls(len(offsets) - 1)
-    return {"constraints": pa.LargeListArray.from_arrays(offsets, flat), "info": info}
+    excess = batch.constraints
+    given = np.logical_or.accumulate(~np.isnan(excess[:, ::-1]), axis=1)[:, ::-1]
+    constraints = pa.LargeListArray.from_arrays(np.append(0, given.sum(axis=1).cumsum()), excess[given])
+    info = info_column([batch.info.get(row, {}) for row in range(len(batch))]) if batch.info else pa.nulls(len(batch))
+    return {"constraints": constraints, "info": info}
 
 
 def _stack(blocks: list[np.ndarray], width: int) -> np.ndarray:

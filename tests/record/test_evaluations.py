@@ -16,10 +16,10 @@ KEPT = {"keep_evaluations": True, "seed": 1, "algorithm": "PSO", "n_islands": 2,
 
 
 def simulate(x):
-    if x[0] > 0.9:
+    if x[0] > 0.7:
         raise ValueError("diverged")
-    info = {"mass": x[0], "steps": 3} | ({"warning": "coarse", "steps": "many"} if x[0] < 0.001 else {})
-    return islands.Outcome(x[0], [x[1] - 0.5, -1][: 1 + (x[1] > 0.3)], info)
+    info = {"mass": x[0], "steps": 3} | ({"warning": "coarse", "steps": "many"} if abs(x[0] - 0.4) < 0.003 else {})
+    return islands.Outcome(abs(x[0] - 0.4), [x[1] - 0.5, -1][: 1 + (x[1] > 0.3)], info)
 
 
 def test_each_row_has_its_own_constraints_and_info():
@@ -29,8 +29,8 @@ def test_each_row_has_its_own_constraints_and_info():
     rows = result.evaluations.to_pylist()
     for row in rows:
         a, b = row["x"]
-        assert row["constraints"] == [a - 2, *([] if a > 0.9 else [b - 0.5, -1][: 1 + (b > 0.3)])]
-        assert row["info"]["mass"] == (None if a > 0.9 else a)
+        assert row["constraints"] == [a - 2, *([] if a > 0.7 else [b - 0.5, -1][: 1 + (b > 0.3)])]
+        assert row["info"]["mass"] == (None if a > 0.7 else a)
     assert {len(row["constraints"]) for row in rows} == {1, 2, 3}
 
 

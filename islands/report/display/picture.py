@@ -1,5 +1,6 @@
-"""One frame of the live display: a bar, the best so far as a sparkline, and a row an island."""
+"""One frame of the live display: a bar, the best so far, where the budget went, and the islands or the front."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -7,23 +8,34 @@ import numpy as np
 from rich.text import Text
 
 from islands.evaluation.ranking import INFEASIBLE
+from islands.report.display.front import LEVELS, front_lines
 from islands.report.display.progress import Progress
+from islands.report.kinds import shares
+from islands.report.text import printable
 
-LEVELS = " ▁▂▃▄▅▆▇█"
-ASCII = str.maketrans(LEVELS + "━─", " _.-=+*%#=-")
-COLOURS = {"ga": "magenta", "pso": "cyan"}
+ASCII = str.maketrans(LEVELS + "━─▀│└", " _.-=+*%#=-'|+")
+COLOURS = ("yellow", "magenta", "cyan", "blue", "green", "red", "bright_magenta", "bright_cyan")
 WIDEST_GRAPH = 100
 MOST_ROWS = 16
 FEW_ROWS = 5
+WORDS = 34  # Columns beside the bar and the sparkline.
 VALUE = 17  # Columns for a best value.
 
 
 def picture(progress: Progress, width: int, height: int, ascii_only: bool = False) -> Text:
     width -= 1  # Some terminals wrap a line that fills their last column.
     lines = [_bar(progress, width), _best(progress, width), Text(progress.work(), "dim")]
-    if progress.nfev and progress.plan.n_islands > 1 and (room := min(height - len(lines) - 4, MOST_ROWS)) > 0:
-        lines += [Text(), *_islands(progress, width, room)]
+    standing = progress.standing
+    if progress.nfev:
+        lines += filter(None, [_budget(progress, width), _optima(progress, width)])
+    del lines[max(3, height - 2) :]
+    if progress.nfev and (room := min(height - len(lines) - 4, MOST_ROWS)) > 0:
+        if progress.objectives and len(standing.front):
+            lines += [Text(), *front_lines(standing.front, progress.objectives, width, room + 1)]
+        elif not progress.objectives and len(standing.islands) > 1:
+            lines += [Text(), *_islands(progress, width, room)]
     for line in lines:
+        line.plain = printable(line.plain)
         line.truncate(width, overflow="crop")
         if ascii_only:
             line.plain = line.plain.translate(ASCII)
@@ -31,20 +43,49 @@ def picture(progress: Progress, width: int, height: int, ascii_only: bool = Fals
 
 
 def _bar(progress: Progress, width: int) -> Text:
-    share, length = progress.share, max(5, min(width - 30, WIDEST_GRAPH))
+    share, length = progress.share, max(5, min(width - WORDS, WIDEST_GRAPH))
     done = math.floor(share * length)
     words = f" {math.floor(100 * share):3}%  {progress.clock()}"
     return Text.assemble(("━" * done, "green"), ("─" * (length - done), "dim"), words)
 
 
 def _best(progress: Progress, width: int) -> Text:
-    curve = _sparklines(progress, max(5, min(width - 30, WIDEST_GRAPH)), slice(0, 1))[0]
-    return Text.assemble((curve, "green"), " best ", (progress.best(), "bold"))
+    curve = _sparklines(progress, max(5, min(width - WORDS, WIDEST_GRAPH)), slice(0, 1))[0]
+    name, best = progress.best()
+    return Text.assemble((curve, "green"), f" {name} ", (best, "bold"))
+
+
+def _budget(progress: Progress, width: int) -> Text | None:
+    """Each kind of island's share of the evaluations, where there are several kinds."""
+    kinds, counts = progress.standing.kinds, progress.standing.islands[:, 0]
+    if len(colours := _colours(progress)) < 2:
+        return None
+    parts = [Text.assemble((kind, colours[kind]), f" {share}") for kind, share in shares(kinds, counts).items()]
+    return _listed("budget", parts, width)
+
+
+def _optima(progress: Progress, width: int) -> Text | None:
+    if progress.objectives:
+        return Text.assemble(("front   ", "dim"), f"{len(progress.standing.front):,} points")
+    parts = [
+        Text.assemble(progress.worth(cost), (" bred" * bred, "magenta"))
+        for cost, bred in progress.standing.optima
+        if cost < INFEASIBLE
+    ]
+    return _listed("optima", parts, width) if len(parts) > 1 else None
+
+
+def _listed(label: str, parts: list[Text], width: int) -> Text:
+    """As many whole parts as fit."""
+    count = np.searchsorted(8 + np.cumsum([len(part) + 2 for part in parts]), min(width, WIDEST_GRAPH + WORDS) - 3)
+    return Text.assemble(
+        (f"{label:<8}", "dim"), Text(", ").join(parts[:count] + [Text("...")] * int(count < len(parts)))
+    )
 
 
 def _islands(progress: Progress, width: int, room: int) -> list[Text]:
     """A row an island, in as few columns as fit. Where that is too many, a map of all and rows for the best."""
-    n, costs = progress.plan.n_islands, progress.islands[:, 1]
+    n, costs = len(progress.standing.islands), progress.standing.islands[:, 1]
     heading = _rows(progress, [])[0]
     columns = math.ceil(n / room)
     if columns * (len(heading) + 3) - 3 > width:
@@ -53,34 +94,35 @@ def _islands(progress: Progress, width: int, room: int) -> list[Text]:
     heading, *rows = _rows(progress, range(n))
     if (spare := min(width // columns - len(heading) - 5, WIDEST_GRAPH // 2)) >= 8:
         heading.pad_right(spare + 2)
+        colours, kinds = _colours(progress), progress.standing.kinds
         for island, curve in enumerate(_sparklines(progress, spare, slice(1, None))):
-            rows[island].append(f"  {curve}", _colour(progress, island))
+            rows[island].append(f"  {curve}", colours[kinds[island]])
     depth, gap = math.ceil(n / columns), Text("   ")
     return [gap.join([heading] * math.ceil(n / depth)), *(gap.join(rows[row::depth]) for row in range(depth))]
 
 
 def _rows(progress: Progress, chosen: Sequence[int]) -> list[Text]:
     """A heading, and a row for each chosen island. The leaders' values are bold."""
-    recipes, (counts, costs) = progress.plan.recipes, progress.islands.T
-    digits, letters = len(str(len(recipes) - 1)), max(len(kind.__name__) for kind in set(map(type, recipes)))
-    label = max(6, digits + 1 + letters)
-    rows = [Text(f"{'island':<{label}}{'evaluations':>13}{'best':>{VALUE + 1}}", "dim")]
+    standing, colours = progress.standing, _colours(progress)
+    kinds, (counts, costs), digits = standing.kinds, standing.islands.T, len(str(len(standing.kinds) - 1))
+    label = max(6, digits + 1 + max(map(len, colours)))
+    rows = [Text(f"{'island':<{label}}{'evaluations':>13}{'mean' if standing.noisy else 'best':>{VALUE + 1}}", "dim")]
     for island in chosen:
-        name = f"{island:>{digits}} {type(recipes[island]).__name__}".ljust(label)
+        name = f"{island:>{digits}} {kinds[island]}".ljust(label)
         best = f"{progress.worth(costs[island]):>{VALUE + 1}}", "bold" if costs[island] == costs.min() else ""
-        rows.append(Text.assemble((name, _colour(progress, island)), f"{counts[island]:>13,.0f}", best))
+        rows.append(Text.assemble((name, colours[kinds[island]]), f"{counts[island]:>13,.0f}", best))
     return rows
 
 
 def _map(progress: Progress, width: int, room: int) -> list[Text]:
     """A mark an island, in order, as high as its best value."""
-    n, across = progress.plan.n_islands, 2 ** max(1, min(width, 128).bit_length() - 1)
-    marks = _marks(progress.islands[: max(0, room - 2) * across, 1], progress.plan.sign)
+    n, across = len(progress.standing.islands), 2 ** max(1, min(width, 128).bit_length() - 1)
+    marks = _marks(progress.standing.islands[: max(0, room - 2) * across, 1], progress.sign)
     if not len(marks):
         return [Text(f"the best of {n:,} islands", "dim")]
     which = f"the {n:,}" if len(marks) == n else f"the first {len(marks):,} of {n:,}"
     lines = [Text("".join(marks[start : start + across]), "cyan") for start in range(0, len(marks), across)]
-    return [Text(), Text(f"the best value on each of {which} islands", "dim"), *lines]
+    return [Text(), Text(f"the value on each of {which} islands", "dim"), *lines]
 
 
 def _sparklines(progress: Progress, length: int, which: slice) -> list[str]:
@@ -89,7 +131,7 @@ def _sparklines(progress: Progress, length: int, which: slice) -> list[str]:
     counts = [reading.nfev for reading in readings]
     picked = np.searchsorted(counts, np.linspace(counts[0], counts[-1], length), side="right") - 1
     costs = np.array([readings[index].costs[which] for index in picked])
-    return ["".join(row) for row in _marks(costs.T, progress.plan.sign)]
+    return ["".join(row) for row in _marks(costs.T, -1.0 if progress.objectives else progress.sign)]
 
 
 def _marks(costs: np.ndarray, sign: float) -> np.ndarray:
@@ -104,5 +146,5 @@ def _marks(costs: np.ndarray, sign: float) -> np.ndarray:
     return np.array(list(LEVELS))[levels]
 
 
-def _colour(progress: Progress, island: int) -> str:
-    return COLOURS.get(progress.plan.recipes[island].role or "", "yellow")
+def _colours(progress: Progress) -> dict[str, str]:
+    return dict(zip(dict.fromkeys(progress.standing.kinds), itertools.cycle(COLOURS)))

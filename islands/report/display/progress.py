@@ -1,6 +1,8 @@
 """How far a run has come, and those facts in words."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -15,60 +17,100 @@ MOST_TRACED = 32
 RECENT = 30  # The speed is taken over this many readings.
 
 
+class Standing(NamedTuple):
+    """How a search stands at one moment."""
+
+    islands: np.ndarray
+    """Each one's evaluations, and its best cost or, under noise, its latest mean."""
+    kinds: list[str]
+    epoch: int = 0
+    busy: float | None = None
+    """The share of their time that the workers have spent on evaluations."""
+    noisy: bool = False
+    tested: int = 0
+    """Evaluations of a noisy run's finalists, which belong to no island."""
+    optima: Sequence[tuple[float, bool]] = ()
+    """The costs of the distinct optima, best first, and whether breeding led to each."""
+    front: Any = None
+    hypervolume: float = 0.0
+
+
 class Reading(NamedTuple):
     time: float
     nfev: int
     costs: np.ndarray
-    """The best cost of all, and then each island's if they are few."""
+    """The best cost of all, and then each island's if they are few. A front's cost is minus its hypervolume."""
 
 
+@dataclass
 class Progress:
-    """The run's thread notes, and another reads. So each attribute is replaced whole, or only appended to."""
+    """Plain data, which can be saved. The run's thread notes and another reads, so each is replaced or appended to."""
 
-    def __init__(self, plan: Plan, settings: Settings) -> None:
-        self.plan, self.settings, self.began = plan, settings, monotonic()
+    sign: float
+    objectives: dict[str, str] | None
+    budget: int | None
+    budget_is_exact: bool
+    max_time: float
+    on_ray: bool
+    standing: Standing
+    began: float
+    readings: list[Reading] = field(default_factory=list)
+    ending: dict[str, Any] | None = None
+    """What the result says, once there is one."""
+    stopped_at: float | None = None
+    """The time on a saved copy's clock."""
+
+    @classmethod
+    def of(cls, plan: Plan, settings: Settings) -> "Progress":
         by_generations = settings.max_generations and settings.max_generations * sum(plan.sizes)
-        self.budget = min(filter(None, (max_evals_of(settings, plan.space), by_generations)), default=None)
-        self.islands = np.tile([0.0, math.inf], (plan.n_islands, 1))
-        self.readings: list[Reading] = []
-        self.latest = Reading(self.began, 0, np.array([math.inf]))
-        self.epoch = 0
-        self.result: Any = None
+        budget = min(filter(None, (max_evals_of(settings, plan.space), by_generations)), default=None)
+        limits = budget, not by_generations, settings.max_time or math.inf
+        standing = Standing(np.array([[0.0, math.inf]]), [""])
+        return cls(plan.sign, plan.goals and plan.goals.describe(), *limits, settings.on_ray, standing, monotonic())
 
-    def note(self, islands: list[tuple[float, float]], epoch: int) -> None:
-        self.islands, self.epoch = np.array(islands, dtype=float), epoch
-        counts, costs = self.islands.T
-        if counts.sum() > self.latest.nfev:
+    def note(self, standing: Standing) -> None:
+        self.standing, (counts, costs) = standing, standing.islands.T
+        best = (-standing.hypervolume or math.inf) if self.objectives else costs.min()
+        if (nfev := int(counts.sum()) + standing.tested) > self.latest.nfev:
             traced = costs if len(costs) <= MOST_TRACED else ()
-            self.latest = Reading(monotonic(), int(counts.sum()), np.array([costs.min(), *traced]))
-            self.readings.append(self.latest)
+            self.readings.append(Reading(monotonic(), nfev, np.array([best, *traced])))
         if len(self.readings) > MOST_READINGS:
             self.readings = self.readings[:-RECENT:2] + self.readings[-RECENT:]
 
-    def end(self, islands: list[tuple[float, float]], result: Any) -> None:
-        self.note(islands, result.epochs)
-        self.result = result
+    def end(self, standing: Standing, result: Any) -> None:
+        cost = standing.islands[:, 1].min() if self.objectives else cost_of(result.fun, result.violation, self.sign)
+        if self.objectives and not result.violation:
+            standing = standing._replace(front=result.fun, hypervolume=result.hypervolume)
+        if standing.optima:
+            optima = result.alternatives.select(["value", "violation", "bred"]).to_pylist()
+            ranked = [(cost_of(row["value"], row["violation"], self.sign), row["bred"]) for row in optima]
+            standing = standing._replace(optima=ranked)
+        self.note(standing._replace(epoch=result.epochs))
+        self.ending = {"nfev": result.nfev, "stop": result.stop, "cost": float(cost), "error": result.fun_error}
+
+    @property
+    def latest(self) -> Reading:
+        return self.readings[-1] if self.readings else Reading(self.began, 0, np.array([math.inf]))
 
     @property
     def elapsed(self) -> float:
-        return monotonic() - self.began
+        return monotonic() - self.began if self.stopped_at is None else self.stopped_at
 
     @property
     def nfev(self) -> int:
-        return self.result.nfev if self.result else self.latest.nfev
+        return self.ending["nfev"] if self.ending else self.latest.nfev
 
     @property
     def share(self) -> float:
         """How much of the nearest limit is used."""
-        if self.result and self.result.stop in ("max_generations", "max_time"):  # Our count of these is rough.
+        if self.ending and self.ending["stop"] in ("max_generations", "max_time"):  # Our count of these is rough.
             return 1.0
-        by_time = self.elapsed / (self.settings.max_time or math.inf)
-        return min(1.0, max(self.nfev / (self.budget or math.inf), by_time))
+        return min(1.0, max(self.nfev / (self.budget or math.inf), self.elapsed / self.max_time))
 
     @property
     def speed(self) -> float | None:
         """Evaluations a second: lately or, once the run has ended, since its first."""
-        readings = self.readings if self.result else self.readings[-RECENT:]
+        readings = self.readings if self.ending else self.readings[-RECENT:]
         if len(readings) < 2 or readings[-1].time == readings[0].time:
             return None
         return (readings[-1].nfev - readings[0].nfev) / (readings[-1].time - readings[0].time)
@@ -77,32 +119,50 @@ class Progress:
     def seconds_left(self) -> float:
         speed = self.speed
         by_budget = (self.budget - self.nfev) / speed if self.budget and speed else math.inf
-        return max(0.0, min(by_budget, (self.settings.max_time or math.inf) - self.elapsed))
+        return max(0.0, min(by_budget, self.max_time - self.elapsed))
 
-    def best(self) -> str:
-        result, sign = self.result, self.plan.sign
-        return self.worth(cost_of(result.fun, result.violation, sign) if result else self.latest.costs[0])
+    def best(self) -> tuple[str, str]:
+        """What the answer is called, and the answer."""
+        standing, ending = self.standing, self.ending
+        if standing.front is not None and len(standing.front):
+            return "hypervolume", f"{standing.hypervolume:.6g}"
+        cost = ending["cost"] if ending else standing.islands[:, 1].min()
+        if not (standing.noisy and cost < INFEASIBLE):
+            return "best", "none yet" if self.objectives and cost < INFEASIBLE else self.worth(cost)
+        error = ending["error"] if ending else math.nan
+        return "noisy,", f"about {self.worth(cost)}" if math.isnan(error) else f"{self.worth(cost)} +/- {error:.2g}"
 
     def worth(self, cost: float) -> str:
         """A cost in the objective's own terms."""
         if cost < INFEASIBLE:
-            return f"{values_of(np.array(cost), self.plan.sign):.7g}"
+            return f"{values_of(np.array(cost), self.sign):.{5 if self.standing.noisy else 7}g}"
         return f"violation {violations_of(np.array(cost)):.2g}" if cost < math.inf else "none yet"
 
     def clock(self) -> str:
-        left = math.inf if self.result else self.seconds_left
+        left = math.inf if self.ending else self.seconds_left
         return _duration(self.elapsed) + (f", {_duration(left)} left" if left < math.inf else "")
 
     def work(self) -> str:
-        if not self.nfev and not self.result:
-            return "starting on Ray" if self.settings.on_ray else "starting"
-        of_budget = f" of {self.budget:,}" if self.budget and not self.settings.max_generations else ""
-        speed = self.speed
-        pace = "" if speed is None else f", {speed:,.0f} a second" if speed >= 10 else f", {speed:.2g} a second"
-        return f"{self.nfev:,}{of_budget} evaluations{pace}, epoch {self.epoch:,}"
+        if not self.nfev and not self.ending:
+            return "starting on Ray" if self.on_ray else "starting"
+        of_budget = f" of {self.budget:,}" if self.budget and self.budget_is_exact else ""
+        speed, busy = self.speed, "" if self.standing.busy is None else f", workers {self.standing.busy:.0%} busy"
+        pace = "" if speed is None else f", {_pace(speed)}"
+        return f"{self.nfev:,}{of_budget} evaluations{pace}{busy}, epoch {self.standing.epoch:,}"
 
     def line(self) -> str:
-        return f"{math.floor(100 * self.share):3}% | {self.clock()} | best {self.best()} | {self.work()}"
+        return f"{math.floor(100 * self.share):3}% | {self.clock()} | {' '.join(self.best())} | {self.work()}"
+
+
+def _pace(speed: float) -> str:
+    count, unit = (
+        (speed, "a second")
+        if speed >= 0.1
+        else (60 * speed, "a minute")
+        if speed >= 1 / 60
+        else (3600 * speed, "an hour")
+    )
+    return f"{count:,.0f} {unit}" if count >= 10 else f"{count:.2g} {unit}"
 
 
 def _duration(seconds: float) -> str:
