@@ -14,7 +14,7 @@ from islands.evaluation.compiled import BuiltIn
 
 MOST_OBJECTIVES = 20
 SIGNS = {"min": 1.0, "max": -1.0, "minimize": 1.0, "maximize": -1.0, "minimise": 1.0, "maximise": -1.0}
-TAKEN = ("x", "violation", "epoch", "island")  # Columns that stand beside the objectives in the tables.
+TAKEN = ("x", "violation", "epoch", "island", "constraints", "info")  # The tables' other columns.
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,7 @@ class Folder:
             )
         except (ValueError, TypeError):
             raise InputError(f"{self.path / RESULT} is damaged: its genes do not fit the bounds in {RUN}") from None
-        blank, saved = Tables([], space, 1.0), stored.get("tables") or _implied_tables(run, stored)
+        blank, saved = Tables([], space, 1.0, goals=goals), stored.get("tables") or _implied_tables(run, stored)
         tables = {name: blank.closed(name) for name in NAMES if name not in saved}
         if "alternatives" not in saved:
             tables["alternatives"] = _best_alone(run, stored, space, genes)

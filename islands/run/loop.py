@@ -14,6 +14,7 @@ from islands.record.result import Result
 from islands.report import display
 from islands.run.search import Search
 from islands.run.signals import Signals, Terminated
+from islands.run.standing import standing_of
 from islands.settings import Settings
 
 TICK = 0.1  # Seconds between looks at the clock, the display and signals.
@@ -74,7 +75,7 @@ def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[
                 raise
             settled = not (folder or search.coordinator.is_cut_off)
             result = search.result() if settled else _take_stock(search, host, folder, last=True)
-        screen.finish(host.progress, result)
+        screen.finish(lambda: standing_of(search, host), result)
     if signals.caught == signal.SIGTERM:
         raise Terminated(result)
     return result
@@ -94,7 +95,7 @@ def _loop(search: Search, host: Host, screen: display.Screen, folder: Any, signa
     next_checkpoint, saving = monotonic() + CHECKPOINT_EVERY / 4, 0.0
     while not coordinator.stop:
         search.step(host, monotonic() + TICK)
-        screen.update(host.progress, coordinator.epoch)
+        screen.update(lambda: standing_of(search, host))
         if coordinator.stop:
             return
         now = monotonic()

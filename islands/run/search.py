@@ -99,7 +99,7 @@ class Search:
         kind = Asynchronous if plan.migration.asynchronous else Coordinator
         self.coordinator = coordinator = kind(plan, self.settings, stored.get("coordinator"))
         self.tables = Tables(
-            coordinator.log.entries, plan.space, plan.sign, plan.keep_evaluations, stored.get("tables")
+            coordinator.log.entries, plan.space, plan.sign, plan.keep_evaluations, stored.get("tables"), plan.goals
         )
         self.elapsed_before = stored.get("elapsed", 0.0)
         states = stored.get("islands", [None] * plan.n_islands)

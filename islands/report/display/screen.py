@@ -42,9 +42,9 @@ class Screen:
         for canvas in self._owed:
             canvas.close()
 
-    def update(self, look: Look, OLD: Any = None) -> None:
+    def update(self, look: Look) -> None:
         """Called after every epoch, and about ten times a second within one."""
-        if OLD is None and (now := monotonic()) >= self._next_read:
+        if (now := monotonic()) >= self._next_read:
             began = thread_time()
             self.progress.note(look())
             searching = now - self.progress.readings[0].time if self.progress.readings else 0.0
@@ -54,7 +54,7 @@ class Screen:
     def finish(self, look: Look, result: Any) -> None:
         """Draw the final state."""
         self._stop_drawing()
-        if any(self._owed.values()) and isinstance(look(), Standing):
+        if any(self._owed.values()):
             self.progress.end(look(), result)
             for canvas in filter(self._owed.get, self._owed):
                 canvas.draw(self.progress)
