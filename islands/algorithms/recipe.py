@@ -97,6 +97,9 @@ class Recipe:
             self.weigh(state, sign * batch.values, batch.violations)
         return costs
 
+    def expect(self, state: Any, evaluations: float) -> None:
+        """Where shares follow success, called as each epoch opens: about how many more it will get, or infinity."""
+
     def traits(self, state: Any) -> np.ndarray | None:
         """Numbers that travel with each of the `members`, such as its objectives' values."""
         return None

@@ -32,6 +32,7 @@ class Asynchronous(Coordinator):
         self._halts: dict[int, int] = {}
         super().__init__(plan, settings, stored)
         self._unsent = set(self.working)
+        self._post(self.mail.pop(0, self.no_mail))
 
     def orders(self, run_ahead: bool = False) -> list[Orders]:
         plan, left, released = self.plan, self._left(), []
@@ -45,7 +46,7 @@ class Asynchronous(Coordinator):
                 if island not in self.working:
                     self.working[island] = self._collect(island)
                 epoch, own = self.epochs[island], [island]
-                until, _, generations = self.budget.grant(epoch)
+                until, _, generations, _ = self.budget.grant(epoch)
                 grant = Grant(until[own], self.granted[own], generations[own])
                 released.append(self._orders(self.everyone[own], epoch, self.working[island], grant))
         self._unsent.clear()
@@ -66,11 +67,7 @@ class Asynchronous(Coordinator):
         separate(self.summaries)
         report.summaries[:, SEPARATION] = self.summaries[report.islands, SEPARATION]
         self._log(report)
-        routed = self._route(report)
-        for target, source in {*map(tuple, routed[:, [mail.TARGET, mail.SOURCE]].astype(int).tolist())}:
-            self.waiting[target][source] = routed[
-                (routed[:, mail.TARGET] == target) & (routed[:, mail.SOURCE] == source)
-            ]
+        self._post(self._route(report))
 
     def settle(self) -> bool:
         if self.stop:
@@ -115,6 +112,10 @@ class Asynchronous(Coordinator):
 
     def _left(self) -> float:
         return self.budget.max_evals - self.granted.sum()
+
+    def _post(self, rows: np.ndarray) -> None:
+        for target, source in {*map(tuple, rows[:, [mail.TARGET, mail.SOURCE]].astype(int).tolist())}:
+            self.waiting[target][source] = rows[(rows[:, mail.TARGET] == target) & (rows[:, mail.SOURCE] == source)]
 
     def _collect(self, island: int) -> np.ndarray:
         rows = np.concatenate([self.no_mail, *(rows for _, rows in sorted(self.waiting[island].items()))])

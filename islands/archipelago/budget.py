@@ -18,6 +18,7 @@ class Grant(NamedTuple):
     until: np.ndarray  # The epoch ends with the generation that reaches this many evaluations,
     most: np.ndarray  # never goes past this many,
     generations: np.ndarray  # and ends with this generation.
+    outlook: list[float] | None = None  # Where shares vary, the further evaluations that each may expect.
 
 
 class Budget:

@@ -239,9 +239,8 @@ class Coordinator:
 
     def _orders(self, islands: np.ndarray, epoch: int, arrivals: np.ndarray, grant: Grant) -> Orders:
         max_generations = float(self.settings.max_generations or math.inf)
-        return Orders(
-            islands, epoch, arrivals, grant.generations, grant.until, max_generations, grant.most, self.target
-        )
+        until, most, generations, outlook = grant
+        return Orders(islands, epoch, arrivals, generations, until, max_generations, most, self.target, outlook)
 
     def _route(self, report: Report) -> np.ndarray:
         """Everyone who leaves, sorted by target, with migrants first."""

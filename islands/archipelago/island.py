@@ -255,6 +255,8 @@ class Island:
             self.statistics.row[NIT] -= 1  # The last epoch's report had these rows, but the generation goes on.
             batch.free |= batch.scored
         self.statistics.open(order.epoch)
+        if order.outlook is not None:
+            self.recipe.expect(self.state, order.outlook)
         arrivals, self.repeated = order.arrivals, NO_ARRIVALS
         if len(arrivals) and arrivals.item(-1, mail.KIND) >= mail.REPEAT:  # The coordinator's own rows come last.
             for row in arrivals[(own := arrivals[:, mail.KIND] >= mail.REPEAT)]:

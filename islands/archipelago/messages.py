@@ -20,6 +20,7 @@ class Order(NamedTuple):
     max_generations: float  # At any of these the island halts, and stays as it is until the limit is raised.
     max_evals: float
     target: float
+    outlook: Any = None  # The further evaluations that it may expect, where shares vary.
 
 
 class Orders(NamedTuple):
@@ -33,15 +34,16 @@ class Orders(NamedTuple):
     max_generations: float
     max_evals: np.ndarray
     target: float
+    outlook: list[float] | None = None  # Over all islands.
 
     def each(self) -> list[Order]:
         targets = self.arrivals[:, mail.TARGET]
         firsts, ends = targets.searchsorted(self.islands).tolist(), targets.searchsorted(self.islands, "right").tolist()
-        _, epoch, arrivals, generations, evals, max_generations, max_evals, target = self
+        _, epoch, arrivals, generations, evals, max_generations, max_evals, target, outlook = self
         columns = self.islands.tolist(), firsts, ends, generations.tolist(), evals.tolist(), max_evals.tolist()
         return [
-            Order(island, epoch, arrivals[first:end], until_generation, until_evals, max_generations, most, target)
-            for island, first, end, until_generation, until_evals, most in zip(*columns, strict=True)
+            Order(i, epoch, arrivals[first:end], nit, nfev, max_generations, most, target, outlook and outlook[i])
+            for i, first, end, nit, nfev, most in zip(*columns, strict=True)
         ]
 
     def only(self, chosen: np.ndarray) -> "Orders":
