@@ -1,5 +1,6 @@
-"""CMA-ES for noisy values. It averages by population, keeps no elites, and answers with its centres' mean."""
+"""CMA-ES for noisy values. It averages by a growing population and by regression, and keeps no elites."""
 
+import contextlib
 import math
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -9,17 +10,20 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.operators import covariance
-from islands.algorithms.operators.elites import UNFINISHED, finds_for
+from islands.algorithms.operators.elites import finds_for
+from islands.algorithms.operators.noisy_fit import Quadratic
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.sizing import MOST_GENES
-from islands.evaluation.ranking import costs_of
+from islands.evaluation.ranking import INFEASIBLE, costs_of
 
 FIRST_SIGMA = 0.2
 GENERATIONS = (80, 14)  # The first population leaves time for this many, and so many more a variable.
-PATIENCE = (12, 2)  # Likewise, the generations with no clear gain after which the population doubles.
-FEWEST_GENERATIONS = 12  # It stops doubling at this share of the evaluations so far.
-AVERAGED = 0.1  # A gain restarts the mean of the centres, but for a memory of this share of the generations.
+GROWTH = 10  # It is then the evaluations so far, over this many a variable.
+WINDOW, RESIDUAL = 7, 0.3  # Ranks are smoothed by a quadratic over so many generations, but for this share.
+MOST_KEPT = 10_000  # Points in a regression.
 VIOLATION_WEIGHT = 1.3
+TIGHTER = 0.4  # Each constraint counts as tighter by this share of its spread, which keeps the centre feasible.
+ESTIMATE = -1  # In place of a find's origin: it is the island's answer so far, with the generation's median cost.
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class AveragingCMAES(Recipe):
         most = max(habitat.size, 4) if habitat.size_is_fixed else max(least, min(200 * dim, MOST_GENES // dim))
         planned = (habitat.budget or 2000 * dim) // (GENERATIONS[0] + GENERATIONS[1] * dim)
         state = SimpleNamespace(low=habitat.low, high=habitat.high, most=most, stream=random.start(habitat.seed))
-        state.size = state.first_size = min(max(planned, least), most, 20 * least)
+        state.size = min(max(planned, least), most, 20 * least)
         state.model, state.finds, state.spent = covariance.blank(habitat, most), finds_for(dim), 0
         state.positions, state.costs = np.tile(habitat.low, (state.size, 1)), np.full(state.size, np.inf)
         self._begin(state, habitat.x0[0] if len(habitat.x0) else (habitat.low + habitat.high) / 2)
@@ -45,10 +49,9 @@ class AveragingCMAES(Recipe):
         return 2 * samples.clip(state.low, state.high) - samples  # Bounds are mirrors.
 
     def observe(self, state: SimpleNamespace, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
-        """Rank as if each constraint were tighter by its own spread, so that the centre stays on the feasible side."""
         with np.errstate(all="ignore"):
             excess = batch.constraints / np.nanstd(batch.constraints, axis=0)
-            violations = np.nansum(np.maximum(np.nan_to_num(excess + 1, posinf=1, neginf=0), 0), axis=1)
+            violations = np.nansum(np.maximum(np.nan_to_num(excess + TIGHTER, posinf=1, neginf=0), 0), axis=1)
             merits = sign * batch.values / batch.values.std() + VIOLATION_WEIGHT * violations / violations.std()
         if np.count_nonzero(violations) < 0.9 * len(costs) or not np.isfinite(merits).all():
             merits = np.where(costs < np.inf, costs_of(batch.values, violations, sign), np.inf)
@@ -57,30 +60,35 @@ class AveragingCMAES(Recipe):
 
     def tell(self, state: SimpleNamespace, candidates: np.ndarray, costs: np.ndarray) -> None:
         n, centre, dim = len(costs), state.model.vectors[covariance.CENTRE], len(state.low)
-        order = (costs if state.merits is None else state.merits).argsort(kind="stable")
-        state.positions, state.costs, state.merits, state.spent = candidates.copy(), costs.copy(), None, state.spent + n
-        is_sound = covariance.learn(state.model, order, n)
-        state.age, state.idle = state.age + 1, state.idle + 1
-
-        # A clear gain: the generation's median is below the lower quartile of the last one that gained.
-        lower, median = np.sort(costs)[[n // 4, n // 2]]
-        if median < state.bar:
-            state.bar, state.idle, state.weight = lower, 0, min(state.weight, AVERAGED * state.age * n) / 4
-        state.weight += n
-        state.mean += (centre - state.mean) * max(n / state.weight, 1 / (2 + state.age / 4))
-        if state.idle > PATIENCE[0] + PATIENCE[1] * dim:
-            state.size, state.idle = min(2 * n, state.most, max(n, state.spent // FEWEST_GENERATIONS)), 0
-
-        finds = state.finds
-        finds.positions[0], finds.costs[0], finds.origins[0] = (
-            state.mean.clip(state.low, state.high),
-            median,
-            UNFINISHED,
+        state.positions, state.costs, state.spent = candidates.copy(), costs.copy(), state.spent + n
+        state.points = np.concatenate([state.points, candidates])[-min(MOST_KEPT, MOST_GENES // dim) :]
+        state.values = np.concatenate([state.values, costs])[-len(state.points) :]
+        merits = (
+            _smoothed(state.points[-WINDOW * n :], state.values[-WINDOW * n :], costs)
+            if state.merits is None
+            else state.merits
         )
+        is_sound = covariance.learn(state.model, merits.argsort(kind="stable"), n)
+        state.age, state.idle, state.size = (
+            state.age + 1,
+            state.idle + n,
+            min(max(n, state.spent // (GROWTH * dim)), state.most),
+        )
+
+        lower, median = np.sort(costs)[[n // 4, n // 2]]
+        if median < state.bar:  # A clear gain, which makes earlier centres and points out of date.
+            state.bar, state.idle = lower, n
+        state.mean += (centre - state.mean) * max(n / state.idle, 1 / (1 + state.age / 8))
+        answer, recent = state.mean, min(state.idle + 3 * n, state.spent // 2)
+        with contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if state.merits is None and (state.values[-recent:] < INFEASIBLE).all():
+                answer = Quadratic(state.points[-recent:]).lowest(state.values[-recent:], state.mean)
+        answer, state.merits = np.where(np.isfinite(answer), answer, state.mean).clip(state.low, state.high), None
+        state.finds.positions[0], state.finds.costs[0], state.finds.origins[0] = answer, median, ESTIMATE
+
         if (
             not is_sound or state.model.scalars[0]["reach"] < 1e-12
         ):  # Noise that shrinks with the value lets it converge.
-            state.size = state.first_size = min(2 * state.first_size, state.most)
             shares = np.array([random.uniform(state.stream) for _ in range(dim)])
             self._begin(state, state.low + (0.1 + 0.8 * shares) * (state.high - state.low))
 
@@ -94,4 +102,17 @@ class AveragingCMAES(Recipe):
     def _begin(state: SimpleNamespace, centre: np.ndarray) -> None:
         state.model.vectors[covariance.CENTRE] = centre
         covariance.begin(state.model, FIRST_SIGMA)
-        state.mean, state.weight, state.bar, state.age, state.idle, state.merits = centre.copy(), 0, np.inf, 0, 0, None
+        state.mean, state.bar, state.age, state.idle, state.merits = centre.copy(), np.inf, 0, 0, None
+        state.points, state.values = np.empty((0, len(centre))), np.empty(0)
+
+
+def _smoothed(points: np.ndarray, values: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The newest points' scores: their ranks among them all, moved most of the way to a quadratic through those."""
+    if len(values) < len(costs) or (values == np.inf).any():
+        return costs
+    shares = (values.argsort(kind="stable").argsort() + 0.5) / len(values)
+    scores = shares**0.14 - (1 - shares) ** 0.14  # Tukey's approximation to the normal quantile.
+    try:
+        return (scores - (1 - RESIDUAL) * Quadratic(points).fit(scores)[1])[-len(costs) :]
+    except np.linalg.LinAlgError:
+        return costs

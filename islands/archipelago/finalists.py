@@ -29,6 +29,8 @@ class Measured(NamedTuple):
     error: float
     constraints: np.ndarray
     info: dict[str, Any]
+    doubt: float = 0.0
+    """The violation, were each constraint two standard errors worse."""
 
     @property
     def violation(self) -> float:
@@ -104,7 +106,7 @@ class Finalists:
         def standing(number: int) -> tuple[float, float]:
             lead = CLEARLY * math.sqrt(2) * measured[0].error if self.has_favourite and number == 0 else 0.0
             cost = self.plan.sign * measured[number].value - lead
-            return (math.inf, 0) if math.isnan(cost) else (measured[number].violation, cost)
+            return (math.inf, 0) if math.isnan(cost) else (measured[number].doubt, cost)
 
         return sorted(field, key=standing)[: 1 if turn == 2 else max(2, len(field) // 3)]
 
@@ -118,6 +120,17 @@ class Finalists:
                 details += map(batch.details, own)
         if not values:
             return Measured(self.genes[number], math.nan, math.inf, np.empty(0), {})
-        error = float(np.std(values, ddof=1) / math.sqrt(len(values))) if len(values) > 1 else math.inf
-        alike = [each["constraints"] for each in details if len(each["constraints"]) == len(details[0]["constraints"])]
-        return Measured(self.genes[number], float(np.mean(values)), error, np.mean(alike, axis=0), details[-1]["info"])
+        alike = np.array(
+            [each["constraints"] for each in details if len(each["constraints"]) == len(details[0]["constraints"])]
+        )
+        value, error = _mean(np.array(values))
+        constraints, errors = _mean(alike)
+        doubt = float(np.maximum(constraints + 2 * np.nan_to_num(errors, posinf=0), 0).sum())
+        return Measured(self.genes[number], float(value), float(error), constraints, details[-1]["info"], doubt)
+
+
+def _mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and its standard error. They are exact where all rows are equal."""
+    offsets = rows - rows[0]
+    error = offsets.std(axis=0, ddof=1) / math.sqrt(len(rows)) if len(rows) > 1 else offsets[0] + np.inf
+    return rows[0] + offsets.mean(axis=0), error

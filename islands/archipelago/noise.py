@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.adapting import adapted
-from islands.algorithms.averaging_cmaes import AveragingCMAES
+from islands.algorithms.averaging_cmaes import ESTIMATE, AveragingCMAES
 from islands.algorithms.cmaes import CMAES
 from islands.algorithms.layout import prior_at
 from islands.archipelago import mail
@@ -53,8 +53,11 @@ class Noise:
             self.spread = float(means[means < INFEASIBLE].max(initial=best) - best)
         if self.found:
             for row in report.exchanged[report.exchanged[:, mail.KIND] == mail.FOUND]:
-                if averages(plan, island := int(row[mail.SOURCE])):
-                    self.estimates[island] = float(row[mail.COST]), row[mail.HEADER :][: plan.space.dim].copy()
+                if row[mail.ORIGIN] == ESTIMATE:
+                    self.estimates[int(row[mail.SOURCE])] = (
+                        float(row[mail.COST]),
+                        row[mail.HEADER :][: plan.space.dim].copy(),
+                    )
         if not (repeats := report.exchanged[:, mail.KIND] == mail.REPEAT).any():
             return report
         spread = self.spread if self.spread > 0 else math.nan

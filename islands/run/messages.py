@@ -73,7 +73,7 @@ def _bounded(at_bounds: list[Any]) -> str | None:
 
 def _noisy(error: float) -> str | None:
     if math.isnan(error):
-        return "Values are noisy, and x has not been tested: fun is the mean of the population that it came from"
+        return "Values are noisy, and x has not been tested: fun is typical of the population that it came from"
     return (
         f"Values are noisy: fun is a mean of new evaluations, with a standard error of {error:.2g}" if error else None
     )

@@ -46,7 +46,7 @@ class NoisyAnswer:
             if cost_of(self.measured.value, self.measured.violation, self.plan.sign) <= coordinator.goal:
                 coordinator.stop = "target"
             return
-        seems_there = coordinator.summaries[:, MEAN].min() <= coordinator.goal and spent >= RETRY * self.measured_at
+        seems_there = self._typical_cost <= coordinator.goal and spent >= RETRY * self.measured_at
         if coordinator.stop or is_late or seems_there:
             budget = int(min(math.inf if coordinator.stop == "max_evals" else reserve_of(spent), coordinator.unspent))
             if budget:
@@ -76,12 +76,18 @@ class NoisyAnswer:
             summaries[:, NFEV].sum() == self.measured_at or coordinator.stop in ("target", "max_time")
         ):
             return self.measured
-        value = float(values_of(coordinator.summaries[:, MEAN].min(), self.plan.sign))
+        value = float(values_of(np.array(self._typical_cost), self.plan.sign))
         return Measured(self._candidates()[0], value, math.nan, np.empty(0), {})
 
     def store(self) -> dict[str, Any]:
         finalists, measured = self.finalists and self.finalists.store(), self.measured and self.measured._asdict()
         return {"finalists": finalists, "measured": measured, "measured_at": float(self.measured_at)}
+
+    @property
+    def _typical_cost(self) -> float:
+        """Of the best population. One that keeps elites has kept its luck, so those that average come first."""
+        averaged = [cost for cost, _ in self.coordinator.noise.estimates.values()]
+        return min(averaged, default=self.coordinator.summaries[:, MEAN].min())
 
     def _candidates(self) -> np.ndarray:
         """The averaged answers, the centre of the island with the best mean, and the islands' luckiest points."""

@@ -1,0 +1,1 @@
+"""Search quality under noise, and whether the reported error is honest."""

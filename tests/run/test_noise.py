@@ -1,0 +1,101 @@
+"""Noise is noticed, averaged, and kept out of the reported value."""
+
+import zlib
+
+import numpy as np
+import pytest
+
+import islands
+
+BOX = [(-5, 5)] * 4
+
+
+def bowl(x):
+    return float(((x - 1) ** 2).sum())
+
+
+class Noisy:
+    """Each visit to a point has its own draw, which does not depend on the order of the calls."""
+
+    def __init__(self, size=1.0, stop_at=None):
+        self.size, self.stop_at, self.visits, self.calls = size, stop_at, {}, 0
+
+    def __call__(self, x):
+        if self.calls == self.stop_at:
+            self.stop_at = None
+            raise KeyboardInterrupt
+        self.calls += 1
+        key = zlib.crc32(x.tobytes())
+        visit = self.visits[key] = self.visits.get(key, 0) + 1
+        return bowl(x) + self.size * np.random.default_rng([key, visit]).normal()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"max_evals": 300},
+        {"noisy": True, "algorithm": "PSO"},
+        {"max_generations": 30},
+        {"patience": 8},
+        {"migration": islands.Migration(asynchronous=True)},
+    ],
+    ids=str,
+)
+def test_the_reported_value_is_no_lucky_one(settings):
+    result = islands.minimize(noisy := Noisy(), BOX, **{"max_evals": 5000, "seed": 1} | settings)
+    assert 0.02 < result.fun_error < 0.6 and abs(result.fun - bowl(result.x)) < 3.5 * result.fun_error
+    assert bowl(result.x) < 2 and "noisy" in result.message
+    assert result.nfev == noisy.calls <= settings.get("max_evals", 5000)
+    assert result.alternatives["value"].to_pylist() == [result.fun]
+
+
+def test_the_answer_is_far_below_the_noise_in_both_directions():
+    noisy = Noisy()
+    result = islands.maximize(lambda x: -noisy(x), BOX, max_evals=8000, seed=1, keep_evaluations=True)
+    assert bowl(result.x) < 0.1 and result.nfev == len(result.evaluations) == 8000
+
+
+def test_a_target_is_met_by_the_mean_and_not_by_luck():
+    unreachable = islands.minimize(Noisy(), BOX, max_evals=4000, target=-1, seed=1)
+    assert (unreachable.success, unreachable.stop, unreachable.nfev) == (False, "max_evals", 4000)
+    reached = islands.minimize(Noisy(), BOX, max_evals=20_000, target=0.5, seed=1)
+    assert (reached.stop, reached.success) == ("target", True) and bowl(reached.x) < 0.8
+
+
+def test_a_noisy_constraint_holds_in_the_mean():
+    random = np.random.default_rng(0)
+    result = islands.minimize(bowl, BOX, constraints=lambda x: 2 - x[0] + 0.1 * random.normal(), max_evals=6000, seed=1)
+    assert result.success and 1.97 < result.x[0] < 2.3
+
+
+@pytest.mark.parametrize("size", [0, 1e-13])
+def test_finding_out_costs_three_evaluations_and_jitter_is_no_noise(size):
+    result = islands.minimize(noisy := Noisy(size), BOX, max_evals=3000, x0=[3, 3, 3, 3], seed=1)
+    assert result.fun_error == 0 and result.fun < 1e-10
+    assert size or result.fun == bowl(result.x)
+    islands.minimize(noisy := Noisy(size), BOX, max_evals=100, seed=1)
+    assert 1 <= noisy.calls - len(noisy.visits) <= 3
+
+
+@pytest.mark.parametrize("stop_at", [700, 2890])
+def test_a_resumed_run_ends_as_the_undisturbed_one_and_stays_there(tmp_path, stop_at):
+    settings = {"max_evals": 3000, "seed": 1, "out": tmp_path, "resume": True}
+    noisy = Noisy(stop_at=stop_at)
+    stopped, resumed, again = (islands.minimize(noisy, BOX, **settings) for _ in range(3))
+    assert np.isnan(stopped.fun_error) and stopped.fun > -0.5
+    assert (resumed.nfev, resumed.fun) == (3000, again.fun) and islands.load(
+        tmp_path
+    ).fun_error == resumed.fun_error > 0
+    if stop_at < 2000:  # A test that is cut off makes its last calls again, and they draw other numbers.
+        assert resumed.fun == islands.minimize(Noisy(), BOX, max_evals=3000, seed=1).fun
+    assert islands.resume(tmp_path, noisy, max_evals=4000).nfev == 4000
+
+
+def test_ask_and_tell_and_workers_test_the_finalists_too():
+    search, noisy = islands.Archipelago(BOX, max_evals=2000, seed=1), Noisy()
+    while not search.done:
+        search.tell([noisy(x) for x in search.ask()])
+    assert search.result.fun == islands.minimize(Noisy(), BOX, max_evals=2000, seed=1).fun
+    on_ray = islands.minimize(lambda x: bowl(x) + np.random.normal(), BOX, max_evals=2000, workers=2)
+    assert on_ray.nfev == 2000 and on_ray.fun_error > 0
