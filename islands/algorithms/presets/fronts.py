@@ -4,11 +4,12 @@ from islands.algorithms.front_hgapso import FrontHGAPSO
 from islands.algorithms.layout import STEADY_SIZE, UNKNOWN_BUDGET, Layout, Request
 from islands.algorithms.mopso import MOPSO
 from islands.algorithms.nsga import NSGA2, NSGA3
+from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.algorithms.recipe import Recipe
+from islands.errors import InputError
 
 EPOCHS = 150
 MIGRANTS = 12
-"""An island's emigrants in each epoch, unless the user gives a policy. One point could not stand for a front."""
 
 
 def hgapso(request: Request) -> Layout:
@@ -18,7 +19,8 @@ def hgapso(request: Request) -> Layout:
     size = request.population or (STEADY_SIZE if request.generations else min(max(int(budget**0.5 / 8), 4), 64))
     generations = request.generations or budget // (count * size)
     recipes: list[Recipe] = [FrontHGAPSO(request.population)] * count
-    return Layout(recipes, [size] * count, [1.0] * count, delay=0, interval=min(max(generations // EPOCHS, 1), 10))
+    interval = min(max(generations // EPOCHS, 1), 10)
+    return Layout(recipes, [size] * count, [1.0] * count, interval * size * count, delay=0, interval=interval)
 
 
 def ga(request: Request) -> Layout:
@@ -27,6 +29,19 @@ def ga(request: Request) -> Layout:
 
 def pso(request: Request) -> Layout:
     return _textbook(MOPSO(), request)
+
+
+def migrants(layout: Layout, population: int | None) -> int:
+    """An island's emigrants in an epoch, unless the user gives a policy. One point could not stand for a front."""
+    return MIGRANTS if layout.epoch_evals and not population else min(max(min(layout.sizes) // 4, 1), MIGRANTS)
+
+
+def check(recipes: list[Recipe]) -> None:
+    """Recipes for one objective follow the objectives' sum. Ours may help others, but alone would find no front."""
+    if all(type(each).__module__.startswith("islands.") and not isinstance(each, ParetoRecipe) for each in recipes):
+        raise InputError(
+            f"{type(recipes[0]).__name__} is for one objective: leave out algorithm, or use NSGA2, NSGA3, MOEAD or MOPSO"
+        )
 
 
 def _textbook(recipe: Recipe, request: Request) -> Layout:
