@@ -7,10 +7,15 @@ from .algorithms.differential_evolution import AdaptiveGA as AdaptiveGA
 from .algorithms.differential_evolution import DifferentialEvolution as DifferentialEvolution
 from .algorithms.elite_ga import EliteGA as EliteGA
 from .algorithms.enhancing_pso import EnhancingPSO as EnhancingPSO
+from .algorithms.front_hgapso import FrontHGAPSO as FrontHGAPSO
 from .algorithms.ga import GA as GA
 from .algorithms.ga import ClassicalGA as ClassicalGA
 from .algorithms.hgapso import HGAPSO as HGAPSO
 from .algorithms.hybrid_mutation import HybridMutationGA as HybridMutationGA
+from .algorithms.moead import MOEAD as MOEAD
+from .algorithms.mopso import MOPSO as MOPSO
+from .algorithms.nsga import NSGA2 as NSGA2
+from .algorithms.nsga import NSGA3 as NSGA3
 from .algorithms.polish import Polish as Polish
 from .algorithms.pso import PSO as PSO
 from .algorithms.recipe import Habitat as Habitat

@@ -6,9 +6,13 @@ from islands.algorithms.cmaes import CMAES, AdaptivePSO
 from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
 from islands.algorithms.elite_ga import EliteGA
 from islands.algorithms.enhancing_pso import EnhancingPSO
+from islands.algorithms.front_hgapso import FrontHGAPSO
 from islands.algorithms.ga import GA, ClassicalGA
 from islands.algorithms.hgapso import HGAPSO
 from islands.algorithms.hybrid_mutation import HybridMutationGA
+from islands.algorithms.moead import MOEAD
+from islands.algorithms.mopso import MOPSO
+from islands.algorithms.nsga import NSGA2, NSGA3
 from islands.algorithms.polish import Polish
 from islands.algorithms.pso import PSO
 from islands.algorithms.recipe import Recipe
@@ -32,6 +36,8 @@ RECIPES: dict[str, type[Recipe]] = {
         EnhancingPSO,
     )
 }
+RECIPES |= {recipe.__name__: recipe for recipe in (FrontHGAPSO, NSGA2, NSGA3, MOEAD, MOPSO)}
+RECIPES |= {"NSGA-II": NSGA2, "NSGA-III": NSGA3, "MOEA/D": MOEAD, "MOEA-D": MOEAD}
 
 
 def recipe_from(spec: Any) -> Recipe:

@@ -117,6 +117,14 @@ class Recipe:
         """A migrant that costs this much or more is turned away, whatever the migration policy says."""
         return np.inf
 
+    def emigrants(self, state: Any, count: int, seed: int) -> np.ndarray | None:
+        """With several objectives: which members are its best, for a policy that selects those. It changes nothing."""
+        return None
+
+    def places(self, state: Any, arrivals: Individuals) -> np.ndarray | None:
+        """With several objectives: the slots for `welcome`, or -1, under a policy that takes migrants if better."""
+        return None
+
     def welcome(self, state: Any, slots: np.ndarray, arrivals: Individuals) -> np.ndarray | None:
         """In place of `admission` and `receive`: take in migrants, and return which. The policy refused slot -1."""
         return None

@@ -68,8 +68,12 @@ class Migrants:
         emigrants = depart(
             summary, positions, costs, self.width, self.size, self.select, seed, self.number, self.traits
         )
+        leaving = None
         if self.own_choose:
             leaving = _checked("choose", self.policy.choose(positions, costs, seed), 0, len(costs))
+        elif self.traits and self.size and self.policy.select == "best":
+            leaving = self.recipe.emigrants(self.state, self.size, seed)
+        if leaving is not None:
             emigrants = mail.rows_for(positions, costs, leaving, self.number, MIGRANT, self.traits)
         if self.traits and (traits := self.recipe.traits(self.state)) is not None:
             emigrants[:, HEADER + self.dim :][:, : traits.shape[1]] = traits[emigrants[:, mail.SLOT].astype(np.int64)]
@@ -85,7 +89,11 @@ class Migrants:
             slots = self.policy.place(positions, costs, migrants[:, COST].copy(), seed)
             slots = _checked("place", slots, -1, len(costs), len(migrants))
         elif self.welcomes:
-            slots = place(costs, migrants[:, COST].copy(), self.replace, seed)
+            slots = None
+            if self.policy.replace == "better" and type(self.recipe).places is not Recipe.places:
+                slots = self.recipe.places(self.state, mail.individuals_in(migrants, self.dim))
+            if slots is None:
+                slots = place(costs, migrants[:, COST].copy(), self.replace, seed)
         else:
             return self._receive(*place_and_accept(migrants, costs, self.replace, seed, limit, row, self.dim))
         if self.welcomes:

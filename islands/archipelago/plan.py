@@ -13,7 +13,7 @@ import numpy as np
 import topologies
 from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.layout import Layout, Request
-from islands.algorithms.presets import PRESETS
+from islands.algorithms.presets import PRESETS, fronts
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
@@ -147,6 +147,10 @@ def make_plan(
         topology = _resolved(topology, len(recipes), derive(seed, "topology"))
     else:
         layout, topology = _layout_on(topology, settings, request, derive(seed, "topology"))
+    if goals:
+        fronts.check(layout.recipes)
+        if settings.migration is None:
+            migration = Migration(size=fronts.migrants(layout, settings.population))
     if migration.size > (largest := max(layout.sizes)) and (settings.population or not layout.epoch_evals):
         raise InputError(f"migration size is {migration.size}, but an island has only {largest} members")
     _check(layout, space, topology, migration)

@@ -33,7 +33,9 @@ def run(options: argparse.Namespace) -> int:
                 action.complete = shtab.FILE | {"bash": "_islands_objectives"}
             elif action.metavar in ("FILE", "FILE:NAME") or not (action.option_strings or action.choices):
                 action.complete = shtab.FILE
-    objectives = f'_islands_objectives() {{ compgen -f -W "{" ".join(problems.CATALOGUE)}" -- "$1"; }}'
+    objectives = (
+        f'_islands_objectives() {{ compgen -f -W "{" ".join([*problems.CATALOGUE, *problems.TRADE_OFFS])}" -- "$1"; }}'
+    )
     script = shtab.complete(parser, options.shell, preamble=objectives if options.shell == "bash" else "")
     output.show(options, {"script": script}, script)
     return 0

@@ -9,6 +9,7 @@ import islands
 from islands.cli import flags, output
 from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_path, check_switch
+from islands.evaluation.goals import goals_from
 
 OF_A_PROGRAM = ("files", "templates", "read", "keep_failed")
 PROBLEM = ("objective", "program", *OF_A_PROGRAM, "bounds", "dim", "shift", "rotate", "maximize")
@@ -106,5 +107,7 @@ def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
     if dim is None:
         listed = spaces.expanded(given.get("bounds"))
         dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else DEFAULT_DIM
-    problem = islands.problems.get(name, spaces.checked_dim(dim), given.get("shift"), given.get("rotate"))
+    goals = goals_from(given.get("objectives"))
+    options = given.get("shift"), given.get("rotate"), len(goals) if goals else None
+    problem = islands.problems.get(name, spaces.checked_dim(dim), *options)
     return problem, spaces.expanded(given.get("bounds"), dim)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import islands
+from islands.algorithms import catalogue
 from islands.algorithms import state as states
-from islands.algorithms.catalogue import RECIPES, recipe_from
+from islands.algorithms.catalogue import recipe_from
+from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.algorithms.presets import PRESETS
 from islands.algorithms.recipe import Habitat
 from islands.config import parts
@@ -17,6 +19,7 @@ BOUNDS = [(0.001, 0.5), (5, 30), (-1e6, -1e6 + 1), (-3, 3)]
 LOW, HIGH = np.array(BOUNDS).T.copy()
 PROBLEM = islands.problems.get("rastrigin", 5, shift=1)
 
+RECIPES = {name: kind for name, kind in catalogue.RECIPES.items() if not issubclass(kind, ParetoRecipe)}
 every_algorithm = pytest.mark.parametrize("algorithm", [*RECIPES, *PRESETS])
 every_recipe = pytest.mark.parametrize("recipe", [kind() for kind in RECIPES.values()], ids=list(RECIPES))
 

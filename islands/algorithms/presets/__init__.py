@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 from islands.algorithms.layout import Layout, Request
-from islands.algorithms.presets import continuous
+from islands.algorithms.presets import continuous, fronts
 
 
 def _default(request: Request) -> Layout:
+    if request.objectives > 1:
+        return fronts.hgapso(request)
     return continuous.hgapso(request)
 
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _default,
-    "ga": continuous.ga,
-    "pso": continuous.pso,
+    "ga": lambda request: (fronts if request.objectives > 1 else continuous).ga(request),
+    "pso": lambda request: (fronts if request.objectives > 1 else continuous).pso(request),
     "portfolio": _default,
 }
