@@ -117,8 +117,8 @@ class Result:
         return plain({name: getattr(self, name) for name in SUMMARY if self.goals or name not in OF_A_FRONT})
 
     def plot(self) -> Any:
-        """A Matplotlib figure of the run's convergence, diversity, spread and traffic. A notebook shows it."""
-        from islands.report.plot import overview
+        """A Matplotlib figure of the run's course, its budget, and its optima or its front. A notebook shows it."""
+        from islands.report.overview import overview
 
         return overview(self)
 

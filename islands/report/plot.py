@@ -1,4 +1,4 @@
-"""Drawing: the look that all figures share, and the panels that show a single run."""
+"""Drawing: the look that all figures share, and the panels that runs and studies both use."""
 
 import contextlib
 import io
@@ -16,14 +16,6 @@ from matplotlib.figure import Figure
 
 from islands.record.convergence import (
     Columns,
-    by_epoch,
-    columns_of,
-    course_of,
-    held_by_epoch,
-    links_of,
-    places_of,
-    sign_of,
-    spent_by_epoch,
 )
 from islands.report.text import printable
 
@@ -167,38 +159,3 @@ def _places(n: int, edges: np.ndarray) -> np.ndarray:
         return np.array([circle[node] for node in range(n)])
     angles = 2 * np.pi * np.arange(n) / n
     return np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def overview(result: Any) -> Sheet:
-    sign, history = sign_of(result), columns_of(result.history)
-    spent = spent_by_epoch(history)
-    titles = ["Convergence", "Diversity", "How a good solution spreads", "Traffic"]
-    with styled():
-        figure, (convergence, diversity, *between) = sheet(titles[: 4 if spent.shape[1] > 1 else 2], 2, 3.4)
-        evaluations, course = spent.sum(axis=1), course_of(history, columns_of(result.improvements), sign)
-        own = convergence.plot(evaluations, by_epoch(history, history["best"])[:, :64], color=BLUE, alpha=0.3, lw=0.8)
-        steps = np.append(course.evaluation, result.nfev), np.append(course.value, result.fun)
-        best = convergence.plot(*steps, color=ORANGE, drawstyle="steps-post")
-        convergence.legend([*best, own[0]], ["best so far", "each island"])
-        convergence.set_ylabel("Value")
-        fit_scale(convergence, course.value[course.value != 0])
-
-        spreads = {"within islands": "diversity"} | ({"between islands": "separation"} if between else {})
-        places = places_of(history, history["epoch"])
-        counts = np.maximum(np.bincount(places, minlength=1), 1)
-        means = np.array([np.bincount(places, history[name], 1) / counts for name in spreads.values()])
-        for label, mean, colour in zip(spreads, means, (BLUE, ORANGE), strict=False):
-            diversity.plot(evaluations, mean, color=colour, label=label, marker="." if len(mean) < 3 else "")
-        diversity.legend()
-        diversity.set_ylabel("Distance, as a share of the bounds")
-        fit_scale(diversity, means[means > 0])
-        for panel in (convergence, diversity):
-            panel.set_xlabel("Evaluations")
-            count_axis(panel.xaxis)
-        if between:
-            (spread, traffic), held = between, held_by_epoch(history, sign)
-            figure.colorbar(draw_spread(spread, held), label="Epochs behind the best island", extend="max")
-            spread.set(xlabel="Epoch", ylabel="Island")
-            links = links_of(result.migrations, history, held, sign)
-            figure.colorbar(draw_graph(traffic, spent.shape[1], links), label="Improvements carried")
-    return figure

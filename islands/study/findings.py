@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, sign_of
 from islands.report.text import printable
 from islands.study.statistics import FEWEST_FOR_INTERVAL, FEWEST_PROBLEMS, Analysis
 
@@ -46,23 +45,6 @@ def cautions(analysis: Analysis, runs: Any, description: dict[str, Any]) -> list
     if any(row["runs"] < FEWEST_FOR_INTERVAL for row in analysis.summary):
         notes.append(f"Medians of fewer than {FEWEST_FOR_INTERVAL} runs have no interval: none would be a 95% one.")
     return list(map(printable, notes))
-
-
-def of_run(result: Any) -> tuple[list[str], list[str]]:
-    """The findings and the cautions for a single run."""
-    sign, history = sign_of(result), columns_of(result.history)
-    course = course_of(history, columns_of(result.improvements), sign)
-    ended = f"The run made {result.nfev:,} evaluations in {result.elapsed:,.2f} s: {result.message}."
-    found = [f"The best value found is {result.fun:.8g}." if math.isfinite(result.fun) else "Nothing was found.", ended]
-    if len(course.epoch):
-        island, epoch, evaluation = course.island[-1], course.epoch[-1], course.evaluation[-1]
-        found.append(f"Island {island} found the best in epoch {epoch}, at evaluation {evaluation:,}.")
-    links = links_of(result.migrations, history, held_by_epoch(history, sign), sign)
-    if sent := int(links["sent"].sum()):
-        accepted, improved = (links[name].sum() / sent for name in ("accepted", "improved"))
-        found.append(f"Of {sent:,} arrivals, {accepted:.0%} got a place, and {improved:.0%} beat their island's best.")
-    notes = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
-    return list(map(printable, found)), notes
 
 
 def _verdict(analysis: Analysis) -> str:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from islands.errors import InputError, check_name
 from islands.record import files
+from islands.report import contents
 from islands.report.plot import Sheet
-from islands.study import exports, findings, iohprofiler, page
+from islands.study import exports, iohprofiler, page
 from islands.study.figures import FIGURES, draw
 from islands.study.figures.series import look
 
@@ -59,14 +60,14 @@ class Report:
         """Write `report.html`, and the figures and tables in `formats` under `export`."""
         for form in formats:
             check_name("export format", form, self.formats)
-        contents = {folder / "report.html": self._page().encode(errors="backslashreplace")}
+        written = {folder / "report.html": self._page().encode(errors="backslashreplace")}
         for form in formats:
-            contents |= {folder / "export" / name: data for name, data in self._exported(form).items()}
+            written |= {folder / "export" / name: data for name, data in self._exported(form).items()}
         try:
             if "ioh" in formats:  # Its readers take every file there, and so would mix in an earlier export's.
                 for stale in (folder / "export" / iohprofiler.FOLDER).glob("setting-*/**/IOHprofiler_f*"):
                     stale.unlink()
-            for path, data in contents.items():
+            for path, data in written.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with files.atomic(path) as file:
                     file.write(data)
@@ -118,30 +119,16 @@ def of_study(results: Any) -> Report:
 
 
 def of_run(result: Any) -> Report:
-    x = result.summary()["x"]
-    best = [{"variable": str(k), "best": v} for k, v in (x.items() if isinstance(x, dict) else enumerate(x))]
-    best = [row if isinstance(row["best"], float | str) else row | {"best": str(row["best"])} for row in best]
-    latest = {row["island"]: row for row in result.history[-2 * len(result.run["plan"]["sizes"]) :].to_pylist()}
     recipes = result.run["plan"]["recipes"]
-    islands = [
-        {"island": number, "recipe": str(recipes[number].get("name") or recipes[number].get("object"))}
-        | {name: row[name] for name in ("population", "nfev", "best", "diversity")}
-        for number, row in sorted(latest.items())
-    ]
     given = [
         {"setting": k, "value": _brief(v)} for k, v in result.run["settings"].items() if v not in (None, [], False)
     ]
-    caption = "A dot marks the island that found a new best. A link is a wedge that points at its receiver."
-    tables = [
-        Exhibit("best", "The best solution", "", best),
-        Exhibit("islands", "Islands", "As the run ended.", islands),
-        Exhibit("settings", "Settings", "", given),
-    ]
+    tables = [*map(Exhibit._make, contents.tables(result)), Exhibit("settings", "Settings", "", given)]
     return Report(
         f"The run in {result.out.name}" if result.out else "A run",
         f"{_counted(len(recipes), 'islands')}, {_counted(result.epochs, 'epochs')}, seed {result.seed}",
-        *findings.of_run(result),
-        [Exhibit("run", "The course of the run", caption if len(recipes) > 1 else "", result.plot())],
+        *contents.findings(result),
+        list(map(Exhibit._make, contents.figures(result))),
         [table for table in tables if table.content],
     )
 

@@ -146,10 +146,10 @@ def test_opening_a_study_runs_nothing_that_it_names(folder, tmp_path):
 
 
 def test_a_plain_runs_report_has_no_caution():
-    from islands.study.findings import of_run
+    from islands.report.contents import findings
 
     result = islands.minimize(islands.problems.get("sphere", 2), max_evals=20_000, seed=1, exchange=True)
-    assert of_run(result)[1] == []
+    assert findings(result)[1] == []
 
 
 def test_the_terminal_prints_names_as_they_are(folder):
