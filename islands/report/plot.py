@@ -45,12 +45,16 @@ STYLE: Any = {
 class Sheet(Figure):
     """A figure that a notebook shows without pyplot."""
 
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with styled():  # Its fonts are embedded as publishers ask.
+            super().savefig(*args, **options)
+
     def _repr_png_(self) -> bytes:
         return self.rendered("png", dpi=100)
 
     def rendered(self, form: str, dpi: int = 200) -> bytes:
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
-        with styled(), matplotlib.rc_context({"svg.fonttype": "none"}):
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
             self.savefig(file := io.BytesIO(), format=form, dpi=dpi, metadata=undated)
         return file.getvalue()
 
@@ -124,9 +128,10 @@ def draw_spread(panel: Any, held: np.ndarray, most_behind: float | None = None) 
     return image
 
 
-def draw_graph(panel: Any, n: int, links: Columns, most_improved: float | None = None) -> Any:
+def draw_graph(panel: Any, n: int, links: Columns, most_improved: float | None = None, places: Any = None) -> Any:
     """Each link is a wedge that points at its target: wide if it had many accepted, dark if many were improvements."""
-    places = _places(n, np.column_stack([links["source"], links["target"]]))
+    if places is None:
+        places = places_for(n, np.column_stack([links["source"], links["target"]]))
     order = np.argsort(links["improved"], kind="stable")
     start, end = places[links["source"][order]], places[links["target"][order]]
     aside = (end - start)[:, ::-1] * (1, -1) / np.maximum(np.hypot(*(end - start).T), 1e-9)[:, None]
@@ -146,7 +151,7 @@ def draw_graph(panel: Any, n: int, links: Columns, most_improved: float | None =
 _TRAFFIC = matplotlib.colors.LinearSegmentedColormap.from_list("traffic", ["#b4c3d3", "#f0a030", "#a01818"])
 
 
-def _places(n: int, edges: np.ndarray) -> np.ndarray:
+def places_for(n: int, edges: np.ndarray) -> np.ndarray:
     """A circle, but springs for a sparse connected graph that is more than a ring."""
     import networkx
 
