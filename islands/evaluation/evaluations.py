@@ -1,24 +1,75 @@
-"""Every evaluation of a run, for runs that make few. It is the cache, and the data that models learn from."""
+"""The evaluations that a run's islands share. They are the cache, and the data that models learn from."""
 
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.errors import InputError
 from islands.evaluation.batch import Batch
+from islands.evaluation.screening import Screen
+from islands.evaluation.unvisited import MOST_LISTED, Unvisited
 from islands.space.space import Space
+
+MOST_GENES = MOST_LISTED  # Past these, evaluations are no longer remembered.
+IDLE_GENERATIONS = 10  # After so many in a row that need no call, an island is given new candidates:
+REPLACED = 0.25  # this share of its batch.
+MOST_REFUSED = 60_000  # Candidates in a row, after which the run gives up,
+NEARER = 0.99  # unless the least violation falls by this factor.
+NO_ROWS = np.empty(0, dtype=np.int64)
+
+
+class Known(NamedTuple):
+    """Results from before the run, best first."""
+
+    batch: Batch
+    constraints: float
+    """How many constraints their violations cover: infinity if the table gave those itself."""
+
+
+@dataclass
+class Drought:
+    """What has happened since the last candidate that was worth a call."""
+
+    generations: int = 0
+    searches: int = 0
+    refused: int = 0
+    least_violation: float = math.inf
 
 
 class Evaluations:
-    """All islands share one, so they must step in one process, and in a fixed order to be repeatable."""
+    """All islands share one, so they must step in one process, and in a fixed order to be repeatable.
+
+    A candidate that `screen` refuses costs nothing, as a repeat does.
+    """
 
     is_shared = True  # A recipe's state may hold it, and a checkpoint stores it only once.
 
-    def __init__(self, space: Space, stored: Any = None) -> None:
-        self.space, self._rows, self._count = space, Batch.of(np.empty((64, space.dim))), 0
+    def __init__(
+        self,
+        space: Space,
+        stored: Any = None,
+        known: Known | None = None,
+        screen: Screen | None = None,
+        seed: int = 0,
+        caches: bool = True,
+        remembers: bool = True,
+    ) -> None:
+        self.space, self.screen, self.seed = space, screen, seed
+        self.caches: bool = caches and (not stored or stored["caches"])
+        """Whether a repeat is answered from memory. Noise turns this off."""
+        self.models: Any = None
+        """The state that model-based islands have in common."""
+        self._rows, self._count, self._room = Batch.of(np.empty((64, space.dim))), 0, math.inf
         self._index: dict[bytes, int] = {}
         self._pending: dict[bytes, np.ndarray] = {}
-        if stored:
-            self.add(Batch(**stored))
+        self._unvisited = Unvisited(space, self.are_new)
+        self._drought = Drought(**stored["drought"]) if stored else Drought()
+        if first := Batch(**stored["rows"]) if stored else known and known.batch:
+            self._remember(first, self._keys(first.genes))
+        self._given, self._room = len(known.batch) if known else 0, MOST_GENES // space.dim * remembers
+        self._given_constraints = known.constraints if known else math.inf
 
     def __len__(self) -> int:
         return self._count
@@ -33,36 +84,77 @@ class Evaluations:
         """The genes of those that are being evaluated."""
         return np.array([*self._pending.values()]).reshape(-1, self.space.dim)
 
+    @property
+    def ending(self) -> str | None:
+        """Why there is nothing left to evaluate, if that is so."""
+        if self._pending:
+            return None
+        if self.caches and len(self._index) >= self.space.count:
+            return "exhausted"
+        return "unreachable" if self._drought.refused >= MOST_REFUSED else None
+
     def are_new(self, genes: np.ndarray) -> np.ndarray:
         """Which rows decode to a candidate that is neither scored nor pending."""
         return np.array([key not in self._index and key not in self._pending for key in self._keys(genes)], dtype=bool)
 
-    def add(self, batch: Batch) -> None:
-        """Take in scored rows. Of two for one candidate, the first stays."""
-        new: list[int] = []
-        for row, key in enumerate(self._keys(batch.genes)):
-            self._pending.pop(key, None)
-            if self._index.setdefault(key, self._count + len(new)) == self._count + len(new):
-                new.append(row)
-        if self._count + len(new) > len(self._rows):
-            held, self._rows = self.batch, Batch.of(np.empty((2 * (self._count + len(new)), self.space.dim)))
-            self._put(np.arange(len(held)), held)
-        self._put(self._count + np.arange(len(new)), batch.take(np.array(new, dtype=np.int64)))
-        self._count += len(new)
+    def are_given(self, genes: np.ndarray) -> np.ndarray:
+        """Which rows are among the results from before the run."""
+        return np.array([self._index.get(key, math.inf) < self._given for key in self._keys(genes)], dtype=bool)
 
-    def claim(self, batch: Batch, room: float) -> np.ndarray:
-        """Fill in the rows that are known, at no cost, and return up to `room` new ones, which become pending."""
-        rows, known = (~batch.scored).nonzero()[0], {}
-        claimed: list[int] = []
-        for row, key in zip(rows.tolist(), self._keys(batch.genes[rows]), strict=True):
-            if key in self._index:
-                known[row] = self._index[key]
-            elif key not in self._pending and len(claimed) < room:
-                claimed.append(row)
-                self._pending[key] = batch.genes[row].copy()
-        if known:
+    def admits(self, genes: np.ndarray) -> np.ndarray:
+        """Which rows meet the constraints that are checked before the objective."""
+        admitted = np.ones(len(genes), dtype=bool)
+        admitted[self.screen.refused(genes)[0] if self.screen else NO_ROWS] = False
+        return admitted
+
+    def spare(self, batch: Batch) -> np.ndarray:
+        """Answer the rows that the objective must never get, as they are given or refused, and return the others."""
+        given = np.flatnonzero(self.are_given(batch.genes))
+        batch.put(given, self._rows.take(np.array([self._index[key] for key in self._keys(batch.genes[given])], int)))
+        if self.screen and len(rows := np.flatnonzero(~batch.scored)):
+            refused, answers = self.screen.refused(batch.genes[rows])
+            batch.put(rows[refused], answers)
+        return np.flatnonzero(~batch.scored)
+
+    def add(self, batch: Batch) -> None:
+        """Take in rows that have been paid for."""
+        keys = self._keys(batch.genes)
+        for key in keys:
+            self._pending.pop(key, None)
+        self._remember(batch, keys)
+        if batch.margins.shape[1] > self._given_constraints:
+            raise InputError(
+                "the objective's Outcome has constraints that known has no columns for, so its rows may be infeasible: "
+                "add a column for each (g0, g1, ...), or one named violation, which is 0 where they hold"
+            )
+        self._drought = Drought()
+
+    def claim(self, batch: Batch, room: float, island: int = 0) -> np.ndarray:
+        """Fill in the rows that need no call, and return up to `room` others, which become pending.
+
+        It may change the genes of an idle island's batch, or do nothing, so that the other islands get their turn.
+        """
+        if batch.scored.all() or self.ending:
+            return NO_ROWS
+        if self._drought.generations >= IDLE_GENERATIONS and not batch.scored.any() and not self._renew(batch):
+            return NO_ROWS
+        rows = (~batch.scored).nonzero()[0]
+        keys = dict(zip(rows.tolist(), self._keys(batch.genes[rows]), strict=True))
+        recalled = self._count if self.caches else self._given
+        if known := {row: at for row, key in keys.items() if (at := self._index.get(key, recalled)) < recalled}:
             batch.put(rows := np.array([*known]), self._rows.take(np.array([*known.values()])))
             batch.free[rows] = True
+        if self.screen and len(rows := (~batch.scored).nonzero()[0]):
+            refused, answers = self.screen.refused(batch.genes[rows], island)
+            batch.put(rows := rows[refused], answers)
+            self._remember(answers, [keys[row] for row in rows.tolist()])
+            self._count_refused(answers)
+        claimed: list[int] = []
+        for row in (~batch.scored).nonzero()[0].tolist():
+            if len(claimed) < room and not (self.caches and keys[row] in self._pending):
+                claimed.append(row)
+                self._pending[keys[row]] = batch.genes[row].copy()
+        self._drought.generations = self._drought.generations + 1 if batch.free.all() else 0
         return np.array(claimed, dtype=np.int64)
 
     def expect(self, genes: np.ndarray) -> None:
@@ -70,7 +162,50 @@ class Evaluations:
         self._pending |= zip(self._keys(genes), genes, strict=True)
 
     def store(self) -> dict[str, Any]:
-        return vars(self.batch)
+        return {"rows": vars(self.batch), "caches": self.caches, "drought": vars(self._drought)}
+
+    def _renew(self, batch: Batch) -> bool:
+        """Put candidates that are worth a call in the place of the last rows. False if none is found."""
+        drought, new = self._drought, batch.genes[:0]
+        drought.generations, drought.searches = 0, drought.searches + 1
+        generator = np.random.default_rng([self.seed, self._count, drought.searches])
+        answered = np.flatnonzero(self._rows.violations[: self._count] == 0) if self.screen else NO_ROWS
+        starts = np.concatenate([batch.genes, self._rows.genes[answered[-len(batch) :]]])
+        for genes in self._unvisited.near(starts, generator):
+            if len(new := genes[self.admits(genes)]):
+                break
+            drought.refused += len(genes)
+        while not len(new) and self.caches and len(genes := self._unvisited.next_listed()):
+            if self.screen:
+                refused, answers = self.screen.refused(genes)
+                self._remember(answers, self._keys(answers.genes))
+                genes = np.delete(genes, refused, axis=0)
+            new = genes
+        new = new[: math.ceil(REPLACED * len(batch))]
+        batch.genes[len(batch) - len(new) :] = new
+        if len(new):
+            drought.refused = 0
+        return len(new) > 0
+
+    def _count_refused(self, answers: Batch) -> None:
+        drought = self._drought
+        drought.refused += len(answers)
+        if (least := answers.violations[answers.violations > 0].min(initial=math.inf)) < drought.least_violation:
+            drought.refused, drought.least_violation = 0, NEARER * float(least)
+
+    def _remember(self, batch: Batch, keys: list[bytes]) -> None:
+        """Of two rows for one candidate, the first stays."""
+        if self._count >= self._room:
+            return
+        new: list[int] = []
+        for row, key in enumerate(keys):
+            if self._index.setdefault(key, self._count + len(new)) == self._count + len(new):
+                new.append(row)
+        if self._count + len(new) > len(self._rows):
+            held, self._rows = self.batch, Batch.of(np.empty((2 * (self._count + len(new)), self.space.dim)))
+            self._put(np.arange(len(held)), held)
+        self._put(self._count + np.arange(len(new)), batch.take(np.array(new, dtype=np.int64)))
+        self._count += len(new)
 
     def _put(self, rows: np.ndarray, part: Batch) -> None:
         self._rows.genes[rows] = part.genes

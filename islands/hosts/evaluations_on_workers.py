@@ -53,7 +53,7 @@ class EvaluationsOnWorkers:
     ) -> None:
         self.pool, self.objective, self.timeout, self.pace, self.say = pool, objective, timeout, pace, say
         self._queue: deque[Chunk] = deque()
-        self._queued = 0
+        self.queued = 0
         self.found_fatal_input = False
         """Whether an input has been found that hangs or kills workers."""
 
@@ -64,12 +64,12 @@ class EvaluationsOnWorkers:
 
     def add(self, island: int, batch: Batch, rows: np.ndarray) -> Job:
         self._queue.append(Chunk(job := Job(island, batch, len(rows)), rows))
-        self._queued += len(rows)
+        self.queued += len(rows)
         return job
 
     def clear(self) -> None:
         self._queue.clear()
-        self._queued = 0
+        self.queued = 0
 
     def dispatch(self) -> None:
         """Chunks shrink as the queue does, so that workers finish together."""
@@ -121,10 +121,10 @@ class EvaluationsOnWorkers:
     def _chunk_size(self, pace: float | None) -> float:
         workers = len(self.pool.ready)
         if self.objective.batch:  # A batch may cost the same whatever its size: split it only for idle workers.
-            return math.ceil(self._queued / max(1, workers - self.out))
+            return math.ceil(self.queued / max(1, workers - self.out))
         if pace is None:
             return 1
-        fair = min(self._queued / (1.5 * workers), SLICE / 2 / (pace + 1e-9))
+        fair = min(self.queued / (1.5 * workers), SLICE / 2 / (pace + 1e-9))
         return max(1, int(fair), int(SHORTEST_CALL / (pace + 1e-9)))
 
     def _take(self, size: float) -> Chunk:
@@ -132,12 +132,12 @@ class EvaluationsOnWorkers:
         count = int(min(size, chunk.most, len(chunk.rows)))
         if count < len(chunk.rows):
             self._queue.appendleft(chunk._replace(rows=chunk.rows[count:]))
-        self._queued -= count
+        self.queued -= count
         return chunk._replace(rows=chunk.rows[:count])
 
     def _put_back(self, chunks: list[Chunk]) -> None:
         self._queue.extendleft(chunk for chunk in reversed(chunks) if len(chunk.rows))
-        self._queued += sum(len(chunk.rows) for chunk in chunks)
+        self.queued += sum(len(chunk.rows) for chunk in chunks)
 
     def _lose(self, chunks: list[Chunk], error: Exception, strikes: int) -> Job:
         """Only a worker's oldest call had begun."""

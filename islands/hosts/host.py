@@ -12,6 +12,14 @@ class Host(Protocol):
     runs_ahead: bool
     """Whether it gains from having the next epochs' orders early."""
 
+    @property
+    def busy_share(self) -> float | None:
+        """How much of the workers' time has gone to work. None where there are none."""
+
+    @property
+    def advice(self) -> str | None:
+        """A sentence that names the setting that would raise that share, if it is low."""
+
     def send(self, orders: Sequence[Orders]) -> None: ...
 
     def work(self, deadline: float) -> list[Report]:

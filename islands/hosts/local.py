@@ -17,6 +17,8 @@ class LocalHost:
     """With no objective, an island that needs values joins `waiting`. The caller fills in its batch, and `wake`s it."""
 
     runs_ahead = False
+    busy_share: float | None = None
+    advice: str | None = None
 
     def __init__(self, islands: Iterable[Island], objective: Objective | None = None) -> None:
         self.islands, self.objective = {island.number: island for island in islands}, objective

@@ -8,8 +8,6 @@ An island is the same wherever it steps, so the choice follows the clock, and ma
 import contextlib
 import dataclasses
 import enum
-import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
@@ -19,13 +17,16 @@ import numpy as np
 import cluster
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Orders, Report
+from islands.archipelago.pooled import Call, Pooled
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
 from islands.evaluation.objective import Objective
-from islands.hosts.evaluations_on_workers import EvaluationsOnWorkers, Job
+from islands.hosts.busy import Busy
+from islands.hosts.evaluations_on_workers import SHORTEST_CALL, EvaluationsOnWorkers, Job
 from islands.hosts.islands_on_workers import IslandsOnWorkers, deal
 from islands.hosts.local import LocalHost
 from islands.hosts.pace import Pace
+from islands.hosts.pooled import PooledHost
 from islands.hosts.rounds import host_for
 from islands.hosts.worker import Worker
 from islands.problems import Problem
@@ -77,7 +78,15 @@ class RayHost:
         self._busy_shares: dict[int, float] = {}
         self._newest = max((order.epoch for island in islands for order in island.orders), default=-1)
         self._last_death = self._here_through = -1  # Epochs, as `_newest` is.
-        self._advise()
+        self.settings, self._busy = settings, Busy(self.pool)
+
+    @property
+    def busy_share(self) -> float | None:
+        return self._busy.share
+
+    @property
+    def advice(self) -> str | None:
+        return self._busy.advice(self.settings, self.pace.seconds)
 
     def send(self, orders: Sequence[Orders]) -> None:
         self._newest = max([self._newest, *(each.epoch for each in orders)])
@@ -88,7 +97,8 @@ class RayHost:
             if not self.away:
                 self._step_here()
             if self.pool.assembled:
-                self._rearrange()
+                with self._timing():
+                    self._rearrange()
             if self._reports or monotonic() > deadline:
                 return self._hand_over()
             self._listen(deadline)
@@ -121,6 +131,14 @@ class RayHost:
     @property
     def _has_calls_out(self) -> bool:
         return any(worker.calls for worker in self.pool.ready)
+
+    @contextlib.contextmanager
+    def _timing(self) -> Iterator[None]:
+        """Around all that may send calls."""
+        out = self.evaluations.out
+        yield
+        if self.evaluations.out > out:
+            self._busy.note_start()
 
     def _step_here(self) -> None:
         """Take the islands as far as they go without values, and queue those that they want."""
@@ -187,6 +205,8 @@ class RayHost:
         for reply in replies:
             if reply.lost is not None:
                 self._note_death()
+            elif reply.value:
+                self._busy.note_answer(reply.value.seconds)
             if not self.away:
                 self._finish(self.evaluations.collect(reply))
             elif reply.lost is None:
@@ -213,12 +233,36 @@ class RayHost:
         reports, self._reports = self._reports, []
         return reports
 
-    def _advise(self) -> None:
-        """Each island is one generation wide, and the one with the most generations to run sets the pace."""
-        plan, workers = self.plan, self.pool.size
-        shares = [weight / sum(plan.weights) for weight in plan.weights]
-        width = round(min(size / share for size, share in zip(plan.sizes, shares, strict=True)))
-        if width < workers:
-            population = math.ceil(2 * workers * max(shares))
-            message = f"these islands keep at most {width} of {workers} workers busy: population={population} would"
-            warnings.warn(f"{message} fill them", stacklevel=2)
+
+class PooledRayHost(RayHost):
+    """The islands stay here, and the coordinator issues a call for each worker that is free, or a round of calls."""
+
+    def __init__(self, pooled: Pooled, objective: Objective, settings: Settings, say: Callable[[str], None]) -> None:
+        super().__init__(pooled.islands, objective, settings, say)
+        self.here = self.calls = PooledHost(pooled)
+        self._sent: set[Call] = set()
+
+    def work(self, deadline: float) -> list[Report]:
+        is_ready = self.pool.assembled
+        if is_ready:
+            self._sent &= {*self.calls.calls}
+            self._send([call for call in self.calls.calls if call not in self._sent])
+            for call in self.calls.issue(self._room()):  # Each starts while the next is being chosen.
+                self._send([call])
+        if not is_ready or self.evaluations.out or self.evaluations.queued or not self.pool.ready:
+            self._listen(deadline)
+        return self.here.work()
+
+    def _send(self, calls: list[Call]) -> None:
+        for call in calls:
+            self._sent.add(call)
+            if len(rows := np.flatnonzero(~call.batch.scored)):
+                self.evaluations.add(call.island, call.batch, rows)
+        with self._timing():
+            self.evaluations.dispatch()
+
+    def _room(self) -> int:
+        """Candidates for the idle workers. Quick ones go several to a call."""
+        idle, pace = sum(not worker.calls for worker in self.pool.ready), self.pace.seconds
+        each = 1 if pace is None else min(max(1, int(SHORTEST_CALL / (pace + 1e-9))), max(self.plan.sizes))
+        return idle * each - self.evaluations.queued

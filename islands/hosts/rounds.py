@@ -38,7 +38,9 @@ class RoundsHost(LocalHost):
 
     @property
     def busy(self) -> bool:
-        return not self.waiting and bool(self._unopened or any(island.orders for island in self.islands.values()))
+        islands = self.islands.values()
+        has_ended = any(island.evaluations is not None and island.evaluations.ending for island in islands)
+        return not (self.waiting or has_ended) and bool(self._unopened or any(island.orders for island in islands))
 
     def _begin_round(self) -> None:
         self._turns.clear()

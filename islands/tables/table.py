@@ -35,6 +35,8 @@ class Table:
     """What was left out or assumed, for the user to see."""
     index: dict[str, Any] = field(default_factory=dict)
     """A pandas index, by name. It is no data, but can be copied beside predictions."""
+    remedy: str = "correct or empty it, or train with this column under --text or --ignore"
+    """What to do about a cell that is no number."""
 
     def find(self, name: str) -> int | None:
         """Where the column with this name is: as it is spelt, or else but for case, spaces and underscores."""
@@ -148,10 +150,7 @@ class Table:
 
     def _refuse(self, at: int, wrong: np.ndarray) -> None:
         if wrong.any():
-            raise InputError(
-                f"{self._cell(at, wrong)}, which is not a plain, finite number: "
-                "correct or empty it, or train with this column under --text or --ignore"
-            )
+            raise InputError(f"{self._cell(at, wrong)}, which is not a plain, finite number: {self.remedy}")
 
     def _cell(self, at: int, which: np.ndarray) -> str:
         row = int(which.argmax())

@@ -1,0 +1,49 @@
+"""How much of the workers' time goes to the objective, and what would raise that."""
+
+from time import monotonic
+
+import cluster
+from islands.settings import Settings
+
+LOW = 0.7
+QUICKEST = 0.03  # Seconds an evaluation. With quicker ones, round trips matter more than any setting.
+
+
+class Busy:
+    """Measured from the start of the first call to the start of the latest. After that, nothing could fill them."""
+
+    def __init__(self, pool: cluster.Pool) -> None:
+        self.pool = pool
+        self.share: float | None = None
+        self.calls, self.most_out = 0, 0
+        self._worked = self._available = 0.0
+        self._last: float | None = None
+
+    def note_answer(self, seconds: float) -> None:
+        """A worker has spent that long on a call."""
+        self._worked, self.calls = self._worked + seconds, self.calls + 1
+
+    def note_start(self) -> None:
+        """Calls have just been sent."""
+        now, working = monotonic(), [worker for worker in self.pool.ready if worker.calls]
+        self._available += len(self.pool.ready) * (now - (self._last or now))
+        self._last, self.most_out = now, max(self.most_out, len(working))
+        if self.calls:
+            self.share = min(1.0, (self._worked + sum(now - worker.since for worker in working)) / self._available)
+        else:
+            self.share = len(working) / len(self.pool.ready)
+
+    def advice(self, settings: Settings, pace: float | None) -> str | None:
+        """A sentence, if the share is low and a setting would help."""
+        workers = len(self.pool.ready)
+        if self.share is None or self.share >= LOW or (pace or 0) < QUICKEST or self.calls <= workers:
+            return None
+        if not settings.repeatable:
+            return None
+        if not settings.parallel or settings.parallel % workers:
+            remedy = f"parallel={workers} would plan for them all, and repeatable=False would suit uneven calls too"
+        elif self.most_out < LOW * workers:
+            remedy = "a larger population or n_islands would fill them"
+        else:
+            remedy = "repeatable=False would not wait for the slow calls"
+        return f"The {workers} workers were {self.share:.0%} busy: {remedy}"
