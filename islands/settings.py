@@ -62,7 +62,9 @@ class Settings:
     progress: bool | None = _setting(None, "switch", "show progress; left out, only on a terminal or in a notebook")
     out: Any = _setting(None, "path", "the folder for the record and checkpoints")
     resume: bool = _setting(False, "switch", "go on from the run in the out folder, if there is one")
-    keep_evaluations: bool = _setting(False, "switch", "keep every evaluation in a table")
+    keep_evaluations: bool | None = _setting(
+        None, "switch", "keep every evaluation; left out, a costly run with out does"
+    )
     allow_changed: bool = _setting(False, "switch", "resume even if the objective, its args or a constraint changed")
 
     @classmethod
@@ -134,7 +136,7 @@ class Keywords(TypedDict, total=False):
     progress: bool | None
     out: str | os.PathLike[str] | None
     resume: bool
-    keep_evaluations: bool
+    keep_evaluations: bool | None
     allow_changed: bool
 
 

@@ -63,6 +63,11 @@ class Recipe:
     role: ClassVar[str | None] = None
     """Its part in the coordinator's exchange. "ga" lends elites to "pso", and "breeds" sends children to "enhances"."""
 
+    needs_evaluations: ClassVar[bool] = False
+    """It reads `Habitat.evaluations`."""
+    waits: ClassVar[bool] = False
+    """It needs every answer. With `repeatable=False`, other recipes may be told that their slowest calls failed."""
+
     def default_size(self, dim: int) -> int:
         return 40
 

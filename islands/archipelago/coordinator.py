@@ -136,7 +136,7 @@ class Coordinator:
     @property
     def is_cut_off(self) -> bool:
         """Whether islands may have done work that has not been settled."""
-        return self.stop in (None, "max_time", "interrupted", "error")
+        return self.stop in (None, "max_time", "interrupted", "error", "exhausted", "unreachable")
 
     def standing(self, peeks: Sequence[Report]) -> tuple[np.ndarray, dict[int, Any]]:
         """Each island's latest summary and details. `peeks` are reports from islands in the middle of an epoch.

@@ -57,7 +57,7 @@ class Island:
         """Where evaluations are shared, the rows of the batch that this island pays for in this round."""
         self.repeat: np.ndarray | None = None
         """A row of mail with a point to evaluate again, which waits for the next batch and is then its first row."""
-        self._is_repeating = False
+        self.is_repeating = False
         self.repeated = NO_ARRIVALS
         """How that came out, for this epoch's report."""
         self._set_aside: tuple[Batch | None, np.ndarray] | None = None
@@ -70,7 +70,9 @@ class Island:
         if stored:
             self._restore(stored)
 
-    def advance(self, objective: Objective | None = None, deadline: float = math.inf) -> Report | None:
+    def advance(
+        self, objective: Objective | None = None, deadline: float = math.inf, may_ask: bool = True
+    ) -> Report | None:
         """Work on the first order, and report if it is done. With no objective, stop where values are `wanted`."""
         order, count = self.orders[0], self.statistics.row.item  # Python's floats are quicker than NumPy's.
         if order.epoch < 0:
@@ -83,7 +85,7 @@ class Island:
             if (batch := self.batch) is None:
                 if halt or count(NIT) >= order.until_generation or count(NFEV) >= order.until_evals:
                     break
-                if objective and monotonic() > deadline:
+                if not may_ask or (objective and monotonic() > deadline):
                     return None
                 if self.loop and objective and objective.compiled and not self.needs_python:
                     self._run_compiled(self.loop.call, order, objective)
@@ -168,7 +170,7 @@ class Island:
             "batch": None if batch is None else vars(batch),
             "asked": self.asked,
             "claimed": claimed,
-            "repeat": [self.repeat, self._is_repeating, self.repeated],
+            "repeat": [self.repeat, self.is_repeating, self.repeated],
             "x0": self.x0,
             "facts": self.facts,
             "finished": self.finished,
@@ -197,11 +199,11 @@ class Island:
 
     def _claim(self, batch: Batch, evaluations: Evaluations, room: float) -> None:
         """A repeat is paid for, though it is known."""
-        if self._is_repeating and not batch.scored[0] and room:
+        if self.is_repeating and not batch.scored[0] and room:
             batch.scored[0] = True
-            self.claimed, batch.scored[0] = np.append(0, evaluations.claim(batch, room - 1)), False
+            self.claimed, batch.scored[0] = np.append(0, evaluations.claim(batch, room - 1, self.number)), False
         else:
-            self.claimed = evaluations.claim(batch, room)
+            self.claimed = evaluations.claim(batch, room, self.number)
 
     def _begin(self, x0: np.ndarray) -> None:
         """Start the recipe that suits the facts. The first batch will hold `x0`."""
@@ -228,7 +230,7 @@ class Island:
         self.batch = stored["batch"] and Batch(**stored["batch"])
         self.asked, self.finished, self.arrived = stored["asked"], stored["finished"], stored["arrived"]
         self.claimed = stored.get("claimed", NO_ROWS)
-        self.repeat, self._is_repeating, self.repeated = stored.get("repeat", (None, False, NO_ARRIVALS))
+        self.repeat, self.is_repeating, self.repeated = stored.get("repeat", (None, False, NO_ARRIVALS))
         if self.evaluations is not None and self.batch is not None:
             self.evaluations.expect(self.batch.genes[self.claimed])
         self.x0 = stored.get("x0", self.x0[:0] if self.statistics.row[NIT] or self.batch else self.x0)
@@ -242,7 +244,7 @@ class Island:
         """Another release's recipe had another state. Its members become this one's first generation, at no cost."""
         if self.batch is not None:
             self._enter_scored(self.statistics, self.batch)
-        self.batch, self.claimed, self._is_repeating = None, NO_ROWS, False
+        self.batch, self.claimed, self.is_repeating = None, NO_ROWS, False
         known = costs.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
         if len(known):
             self._begin(positions[known])
@@ -268,9 +270,11 @@ class Island:
         if row[mail.KIND] == mail.REPEAT:
             self.repeat = row
             return
+        if self.evaluations is not None:
+            self.evaluations.caches = False
         best = self.x0 if math.isnan(row[mail.COST]) else row[None, mail.HEADER :][:, : self.plan.space.dim].copy()
         if self._learn("noisy", best):
-            self.batch, self.claimed, self.finished, self._is_repeating = None, NO_ROWS, False, False
+            self.batch, self.claimed, self.finished, self.is_repeating = None, NO_ROWS, False, False
 
     def _enter_scored(self, statistics: Statistics, batch: Batch) -> bool:
         if len(rows := batch.scored.nonzero()[0]):
@@ -317,7 +321,7 @@ class Island:
             # Where the count of candidates is the user's or fills the workers, it takes the place of the last.
             kept = asked - (self.plan.sizes_are_fixed or self.evaluations is not None)
             point = self.repeat[None, mail.HEADER :][:, : self.plan.space.dim]
-            candidates, self._is_repeating = np.concatenate([point, candidates[:kept]]), True
+            candidates, self.is_repeating = np.concatenate([point, candidates[:kept]]), True
         self._await(candidates, asked)
 
     def _aim_repeat(self, row: np.ndarray) -> bool:
@@ -326,6 +330,9 @@ class Island:
         if math.isnan(row[noise.VALUE]) and math.isfinite(own.row[BEST_VALUE]):
             row[[noise.VALUE, noise.CONSTRAINTS]] = own.row[BEST_VALUE], noise.constraints_sum(own.details)
             row[mail.HEADER :][: self.plan.space.dim] = point_of(own.row, BEST)
+        point = row[None, mail.HEADER :][:, : self.plan.space.dim]
+        if self.evaluations is not None and self.evaluations.are_given(point).all():  # Its value may be rounded.
+            row[noise.VALUE] = math.nan
         return not math.isnan(row[noise.VALUE])
 
     def _checked(self, asked: Any) -> np.ndarray:
@@ -357,9 +364,9 @@ class Island:
     def _tell(self, batch: Batch) -> None:
         costs = self.statistics.enter(batch, self.plan.sign, self.plan.keep_evaluations or self.plan.objectives > 1)
         self.batch = None
-        if self._is_repeating and self.repeat is not None:
+        if self.is_repeating and self.repeat is not None:
             self.repeated = noise.repeat_answered(self.repeat, batch.values[0], batch.details(0), self.number)[None]
-            self.repeat, self._is_repeating, rows = None, False, np.roll(np.arange(len(costs)), -1)[: self.asked]
+            self.repeat, self.is_repeating, rows = None, False, np.roll(np.arange(len(costs)), -1)[: self.asked]
             batch, costs = batch.take(rows), costs[rows]
         if (
             batch.margins.size

@@ -4,6 +4,8 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+import math
+import os
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -17,9 +19,11 @@ from islands.algorithms.presets import PRESETS, fronts
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
+from islands.archipelago.widening import widened
 from islands.config import parts
 from islands.errors import InputError, check_name
 from islands.evaluation.goals import Goals, goals_from
+from islands.evaluation.screening import first_constraints
 from islands.settings import Settings
 from islands.space.space import Space
 
@@ -28,7 +32,10 @@ DEFAULT_ISLANDS = 4
 DEFAULT_INTERVAL = 20
 SHORT_RUN, SHORT_INTERVAL = 200, 5  # Generations. A short run would be over before its migrants had come.
 MOST_ISLANDS = 65_536
-SCHEDULE = ("sizes", "weights", "budgets", "priors", "interval", "strides", "delay", "shares_evaluations")
+SCHEDULE: tuple[str, ...] = ("sizes", "weights", "budgets", "priors", "interval", "strides", "delay")
+SCHEDULE += ("shares_evaluations", "remembers", "parallel")
+# The budgets up to which a preset remembers its evaluations. That costs up to 0.2 ms each, and keeps islands together.
+FEW_EVALS, FEW_A_VARIABLE, MIXED_EVALS, FINITE_EVALS = 5000, 1000, 50_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,11 @@ class Plan:
     """With these, the budget follows success, and `budgets` are only the most that islands could get."""
     goals: Goals | None
     shares_evaluations: bool
+    """The islands step in one process, and every candidate goes by their `Evaluations`,"""
+    remembers: bool
+    """which keep the answers."""
+    parallel: int | None
+    """In a pooled run, the evaluations that are planned to be out at once."""
 
     @property
     def n_islands(self) -> int:
@@ -126,9 +138,15 @@ def split(total: int, weights: list[float]) -> list[int]:
 
 
 def make_plan(
-    settings: Settings, space: Space, sign: float, seed: int, unwatched: bool = False, stored: Any = None
+    settings: Settings,
+    space: Space,
+    sign: float,
+    seed: int,
+    unwatched: bool = False,
+    compiled: bool = False,
+    stored: Any = None,
 ) -> Plan:
-    """`unwatched` says that the objective is compiled and nothing is judged between epochs.
+    """`unwatched` says that the objective is `compiled` and nothing is judged between epochs.
 
     `stored` is the plan in a run's folder. It holds, whatever the presets would now choose.
     """
@@ -140,8 +158,9 @@ def make_plan(
     if n_islands and n_islands > MOST_ISLANDS:
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
     request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations, space)
-    request = request._replace(objectives=objectives, parallel=settings.parallel, repeatable=settings.repeatable)
-    if stored and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS:
+    request = request._replace(objectives=objectives, parallel=_parallel(settings), repeatable=settings.repeatable)
+    is_preset = isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
+    if stored and is_preset:
         recipes = [recipe_from(table) for table in stored["recipes"]]
         layout = Layout(recipes, stored["sizes"], stored["weights"], epoch_evals=1, exchange=stored["exchange"])
         topology = _resolved(topology, len(recipes), derive(seed, "topology"))
@@ -167,6 +186,9 @@ def make_plan(
         strides = [layout.epoch_evals * weight / sum(layout.weights) for weight in layout.weights]
     elif interval is None:
         interval = _interval(budgets[0] and budgets[0] // layout.sizes[0], len(layout.recipes), unwatched)
+    remembers = layout.shares_evaluations or any(recipe.needs_evaluations for recipe in layout.recipes)
+    remembers = remembers or (is_preset and not settings.noisy and _is_worth_caching(settings, space, compiled))
+    screens = first_constraints(settings.constraints, settings.check_first)
     plan = Plan(
         space=space,
         sign=sign,
@@ -182,16 +204,41 @@ def make_plan(
         sizes_are_fixed=any([settings.population, settings.max_generations, *(r.population for r in layout.recipes)]),
         topology=topology,
         migration=migration,
-        keep_evaluations=settings.keep_evaluations,
+        keep_evaluations=bool(settings.keep_evaluations),
         priors=priors,
         goals=goals,
-        shares_evaluations=layout.shares_evaluations,
+        shares_evaluations=bool(remembers or screens or settings.known is not None or request.parallel),
+        remembers=remembers,
+        parallel=request.parallel,
     )
     if stored:
         plan = dataclasses.replace(plan, **{name: stored.get(name) for name in SCHEDULE})
     for island in {(id(plan.recipes[i]), plan.sizes[i]): i for i in range(plan.n_islands)}.values():
         plan.recipes[island].check(plan.habitat(island))
     return plan
+
+
+def _parallel(settings: Settings) -> int | None:
+    """Only a run that is not repeatable may look at the machine."""
+    if settings.parallel or settings.repeatable:
+        return settings.parallel
+    is_open = settings.workers < 0 or (not settings.workers and (settings.address or settings.resources))
+    return (os.cpu_count() if is_open else settings.workers) or 1
+
+
+def _is_worth_caching(settings: Settings, space: Space, compiled: bool) -> bool:
+    """Repeats are rare among real variables, and a compiled objective is quicker than the cache."""
+    budget = max_evals_of(settings, space) or math.inf
+    if min(budget, space.count) <= FEW_EVALS and (budget < FEW_A_VARIABLE * space.dim or space.count < math.inf):
+        return True
+    if compiled:
+        return False
+    if settings.parallel or not settings.repeatable or settings.check_first or settings.known is not None:
+        return True
+    levels = [field.variable.levels for field in space.fields if field.variable.levels > 1]
+    if math.inf not in levels:
+        return min(budget, space.count) <= FINITE_EVALS or settings.max_time is not None
+    return min(levels) < math.inf and (budget <= MIXED_EVALS or settings.max_time is not None)
 
 
 def _interval(generations: int | None, n_islands: int, unwatched: bool) -> int:
@@ -233,14 +280,15 @@ def _resolved(topology: Any, n: int | None, seed: int) -> Any:
 
 def _layout_on(topology: Any, settings: Settings, request: Request, seed: int) -> tuple[Layout, Any]:
     """Where the number of islands is left open, it rises to the first that the graph can have."""
-    layout = _layout(settings, request)
+    is_open = request.n_islands is None and not isinstance(settings.algorithm, list | tuple)
+    layout_for = functools.partial(_layout, settings)
+    layout = widened(layout_for, request, is_open)
     try:
         return layout, _resolved(topology, len(layout.recipes), seed)
     except InputError:
-        is_open = request.n_islands is None and not isinstance(settings.algorithm, list | tuple)
         for n in range(len(layout.recipes) + 1, 17) if is_open else ():
             with contextlib.suppress(InputError):
-                return _layout(settings, request._replace(n_islands=n)), _resolved(topology, n, seed)
+                return widened(layout_for, request._replace(n_islands=n), False), _resolved(topology, n, seed)
         raise
 
 

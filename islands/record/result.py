@@ -58,6 +58,8 @@ class Result:
     hypervolume: float | None = None
     """With several objectives, the volume that the front dominates, up to `reference`."""
     reference: np.ndarray | None = None
+    busy: float | None = None
+    """The share of the workers' time that went to evaluating, until the last call started. None with no workers."""
 
     @cached_property
     def history(self) -> Any:

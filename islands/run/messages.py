@@ -18,6 +18,8 @@ ENDINGS = {
     "patience": "no better best for {settings.patience:,} epochs (patience)",
     "callback": "stopped by the callback",
     "rule": "every island met its recipe's own stopping rule",
+    "exhausted": "every candidate in the space has been tried",
+    "unreachable": "gave up, finding no new candidate that meets the constraints that are checked before the objective",
     "failures": "gave up early",
     "interrupted": "interrupted",
     "error": "ended by an error",

@@ -18,8 +18,8 @@ RETRY = 1.3  # After a test that misses the target, the run grows by this factor
 class NoisyAnswer:
     """It holds back the coordinator's stop while the finalists are tested."""
 
-    def __init__(self, coordinator: Coordinator, stored: Any = None) -> None:
-        stored = stored or {}
+    def __init__(self, coordinator: Coordinator, stored: Any = None, evaluations: Any = None) -> None:
+        stored, self.evaluations = stored or {}, evaluations
         self.coordinator, self.plan = coordinator, coordinator.plan
         self.finalists = stored.get("finalists") and Finalists(self.plan, stored["finalists"])
         self.measured = stored.get("measured") and Measured(**stored["measured"])
@@ -98,6 +98,8 @@ class NoisyAnswer:
         points += [point_of(row, BEST) for row in luckiest[:MOST_FINALISTS] if row[BEST_COST] < math.inf]
         centre = point_of(summaries[summaries[:, MEAN].argmin()], CENTRE) * space.width
         points.insert(min(len(estimates), 2) or 1, centre.clip(space.low, space.high))
+        if self.evaluations is not None and (admitted := self.evaluations.admits(np.array(points))).any():
+            points = [*np.array(points)[admitted]]
         distinct = {genes.tobytes(): genes for genes in space.canonical(np.array(points))}
         return np.array([*distinct.values()][:MOST_FINALISTS])
 

@@ -8,7 +8,7 @@ from islands.errors import InputError
 from islands.evaluation.program import Program
 from islands.record.description import SEARCH, describe, holds_object
 from islands.run import identity
-from islands.settings import Settings
+from islands.settings import FIELDS, Settings
 
 
 def stored_objective(run: dict[str, Any]) -> Any:
@@ -42,6 +42,8 @@ def check_same(now: dict[str, Any], then: dict[str, Any], settings: Settings) ->
     pairs["set of objectives"] = [list((run["settings"].get("objectives") or {}).items()) for run in (now, then)]
     pairs["seed"] = then["seed"] if settings.seed is None else settings.seed, then["seed"]
     pairs |= {name: (now["settings"][name], then["settings"][name]) for name in SEARCH}
+    for name in ("parallel", "repeatable", "check_first"):  # Format 1 had none of them.
+        pairs[name] = now["settings"][name], then["settings"].get(name, FIELDS[name].default)
     for name, (ours, theirs) in pairs.items():
         if ours != theirs:
             raise InputError(f"cannot resume with another {name}: the run has {_short(theirs)}, not {_short(ours)}")

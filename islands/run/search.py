@@ -17,11 +17,11 @@ from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import make_plan, max_evals_of
+from islands.archipelago.pooled import Pooled
 from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation import constraints
 from islands.evaluation.compiled import BuiltIn
-from islands.evaluation.evaluations import Evaluations
 from islands.evaluation.goals import goals_for
 from islands.evaluation.objective import Objective
 from islands.evaluation.program import Program
@@ -30,7 +30,7 @@ from islands.record.description import describe_run
 from islands.record.front import fields_of, front_table
 from islands.record.result import Result
 from islands.record.tables import Tables, alternatives_table
-from islands.run import resuming
+from islands.run import resuming, sharing
 from islands.run.callback import Callback
 from islands.run.identity import Identity
 from islands.run.messages import message_of, shortfall_of
@@ -78,17 +78,23 @@ class Search:
         self.end = self.began + (settings.max_time or math.inf)
         self.objective, callback = objective_from(fun, bounds, settings, sign), settings.code("callback")
         goals = self.objective.goals
+        settings = dataclasses.replace(
+            settings, keep_evaluations=sharing.keeps_evaluations(settings, self.objective, earlier)
+        )
+        self.known = sharing.known_results(settings, self.objective, sign, earlier)
         self.settings = settings = dataclasses.replace(settings, objectives=goals.describe() if goals else None)
         space = self.objective.space
         self.callback = callback and Callback(callback, max_evals_of(settings, space))
         seed = earlier["seed"] if earlier else secrets.randbits(32) if settings.seed is None else settings.seed
         first = dataclasses.replace(settings, **earlier["first_limits"]) if earlier else settings
         unwatched = self.objective.compilable and not (first.callback or first.patience or goals)
-        self.plan = make_plan(first, space, sign, seed, unwatched)
-        self.run = describe_run(secrets.token_hex(8), fun, settings, self.plan)
+        self.plan = make_plan(first, space, sign, seed, unwatched, self.objective.compilable)
+        self.run = describe_run(secrets.token_hex(8), fun, settings, self.plan) | {
+            "known": len(self.known.batch) if self.known else 0
+        }
         if earlier:
             resuming.check_same(self.run, earlier, settings)
-            self.plan = make_plan(first, space, sign, seed, unwatched, earlier["plan"])
+            self.plan = make_plan(first, space, sign, seed, unwatched, self.objective.compilable, earlier["plan"])
             self.run |= {name: earlier[name] for name in ("id", "first_limits", "plan")}
         self.out: Path | None = None
 
@@ -96,21 +102,27 @@ class Search:
         """Set up the coordinator, and return the islands for a host to take."""
         plan, stored = self.plan, checkpoint or {}
         self.identity = Identity(self.objective, self.settings, self.run, stored.get("identity"))
-        kind = Asynchronous if plan.migration.asynchronous else Coordinator
+        kind = Pooled if plan.parallel else Asynchronous if plan.migration.asynchronous else Coordinator
         self.coordinator = coordinator = kind(plan, self.settings, stored.get("coordinator"))
         self.tables = Tables(
             coordinator.log.entries, plan.space, plan.sign, plan.keep_evaluations, stored.get("tables"), plan.goals
         )
         self.elapsed_before = stored.get("elapsed", 0.0)
         states = stored.get("islands", [None] * plan.n_islands)
-        self.evaluations = Evaluations(plan.space, stored.get("evaluations")) if plan.shares_evaluations else None
+        self.evaluations = sharing.evaluations_for(
+            plan, self.objective, self.settings, self.known, stored.get("evaluations")
+        )
         islands = [Island(number, plan, state, self.evaluations) for number, state in enumerate(states)]
         for island, state in zip(islands, states, strict=True):
             island.orders += [Order(**order) for order in state["orders"]] if state else ()
+        if isinstance(coordinator, Pooled):
+            coordinator.attach(islands)
+        if self.known and coordinator.front and not stored:
+            coordinator.front.add(self.known.batch)
         if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
             for island in {id(island.recipe): island for island in islands}.values():
                 island.store()
-        self.noisy = NoisyAnswer(coordinator, stored.get("noisy"))
+        self.noisy = NoisyAnswer(coordinator, stored.get("noisy"), self.evaluations)
         if stored.get("stop") == "callback":
             self._show_callback()
         if self.noisy.finalists:
@@ -132,6 +144,8 @@ class Search:
                 self.noisy.review(is_late=monotonic() > self.end - TIME_FOR_FINALISTS * (self.settings.max_time or 0))
                 if self.noisy.finalists:
                     return
+        if self.evaluations is not None and coordinator.stop in (None, "max_evals", "rule"):
+            coordinator.stop = self.evaluations.ending or coordinator.stop
 
     def snapshot(self, islands: Sequence[Island]) -> tuple[Result, np.ndarray, dict[str, Any]]:
         """The result so far, the best's genes, and the checkpoint that `start` goes on from."""
