@@ -31,6 +31,17 @@ class Constraint:
         self.function, self.low, self.high = function, low - slack, high + slack
 
 
+class Linear(Constraint):
+    """low <= matrix @ x <= high. `limits` has a row for each of the matrix's, with no tolerance added."""
+
+    def __init__(self, matrix: Any, low: Any, high: Any) -> None:
+        self.matrix = np.array(matrix, dtype=float, ndmin=2, order="C")
+        if not np.isfinite(self.matrix).all():
+            raise InputError("a LinearConstraint's matrix must hold finite numbers")
+        super().__init__(functools.partial(_product, self.matrix), low, high)
+        self.limits = np.column_stack([np.broadcast_to(limit, len(self.matrix)) for limit in (low, high)]).astype(float)
+
+
 def margins_of(values: np.ndarray, low: Any, high: Any) -> np.ndarray:
     """How far each value lies below `low` and above `high`, along a last axis. Both are at most 0 where it holds."""
     with np.errstate(invalid="ignore"):
@@ -48,7 +59,7 @@ def normalise(given: Any) -> Constraint:
             function = functools.partial(_with_args, function, args) if args else function
         return Constraint(function, 0, 0 if given["type"] == "eq" else np.inf)
     if hasattr(given, "A"):
-        return Constraint(functools.partial(_product, given.A), given.lb, given.ub)
+        return Linear(given.A.toarray() if hasattr(given.A, "toarray") else given.A, given.lb, given.ub)
     if hasattr(given, "lb"):
         return Constraint(getattr(given, "fun", _vector), given.lb, given.ub)
     return Constraint(given, -np.inf, 0)
@@ -58,9 +69,10 @@ def _with_args(function: Callable[..., Any], args: tuple[Any, ...], x: Any) -> A
     return function(x, *args)
 
 
-def _vector(x: Any) -> Any:
-    return list(x.values()) if isinstance(x, dict) else x
+def _vector(x: Any) -> np.ndarray:
+    return np.hstack([*x.values()]) if isinstance(x, dict) else x
 
 
-def _product(matrix: Any, x: Any) -> Any:
-    return matrix @ _vector(x)
+def _product(matrix: np.ndarray, x: Any) -> np.ndarray:
+    """Without BLAS, so that it rounds as the repair of candidates does."""
+    return np.einsum("ij,j->i", matrix, np.ascontiguousarray(_vector(x), dtype=float))

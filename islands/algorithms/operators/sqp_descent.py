@@ -1,0 +1,273 @@
+"""One descent by sequential quadratic programming, with gradients from finite differences.
+
+It has a damped BFGS model of the Lagrangian and a line search on an exact penalty (Powell, 1978). Second-order
+corrections cost one evaluation where a gradient costs one a variable, so it makes several. Where the linearised
+constraints cannot be met, it takes Levenberg-Marquardt steps on the violation alone.
+
+A point's *outputs* are its value and then each side of each constraint. Steps are in shares of the genes' ranges.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from islands.algorithms.operators.quadratic import lengths_of, nearest, times
+
+PROBING, STEPPING, CONVERGED, GIVEN_UP = range(4)
+FINEST, COARSEST = 2e-8, 1e-2  # A finite difference, as a share of its gene's size.
+INSIDE = 1e-12  # Steps aim this far inside each constraint, since rounding would leave half of them outside.
+PRECISION = 1e-11  # It has converged when the gain in sight is this share of the value.
+MOST_CORRECTIONS, MOST_CUTS = 3, 7
+HOPELESS = 30  # It gives up when the record is this many times further than the gain in sight, three times running.
+ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints conflict.
+DAMPING = 0.2  # One step may lower the model's curvature to this share.
+
+
+class Descent:
+    """Call `begin`, and then `ask` and `tell` until it `is_over`. Arrays are replaced, and never changed in place."""
+
+    def __init__(self, low: np.ndarray, high: np.ndarray, linear: Any) -> None:
+        self.low, self.high, self.linear, self.task, self.fineness = low, high, linear, GIVEN_UP, FINEST
+
+    @property
+    def is_over(self) -> bool:
+        return self.task >= CONVERGED
+
+    def begin(self, point: np.ndarray, outputs: np.ndarray, free: np.ndarray, reach: float) -> None:
+        """Descend in the genes `free`, with a first step of about `reach`."""
+        self.point, self.free, self.width, self.reach = point, free, (self.high - self.low)[free], reach
+        self.kept = np.append(0, 1 + np.flatnonzero(np.isfinite(outputs[1:])))
+        self.outputs, self.weights = outputs[self.kept], np.zeros(len(self.kept) - 1)
+        self.jacobian = self.factor = self.moved = None
+        self.iterations = self.slow = self.behind = self.failures = 0
+        self.is_settling = self.is_restoring = self.stays_inside = False
+        self._probe()
+
+    def ask(self) -> np.ndarray:
+        if self.task == STEPPING:
+            return self._moved(self.point, self.step[None])
+        steps = np.eye(len(self.free))[self.wanted] * self.differences[self.wanted, None]
+        if not self.linear:
+            return self._moved(self.point, steps)
+        steps = self.linear.along(steps, self.base, self.free)
+        return self._moved(self.base, np.vstack([np.zeros(len(self.free)), steps]))
+
+    def tell(self, genes: np.ndarray, outputs: np.ndarray, record: float) -> None:
+        """`record` is the best feasible value that is known."""
+        if outputs.shape[1] <= self.kept[-1]:  # A failed simulation gives no constraints.
+            outputs = np.pad(outputs, ((0, 0), (0, self.kept[-1] + 1)), constant_values=np.nan)
+        outputs = outputs[:, self.kept]
+        self.stays_inside |= bool(np.isnan(outputs[:, 0]).any())
+        with np.errstate(all="ignore"):
+            if self.task == STEPPING:
+                self._judge(genes[0], outputs[0])
+            elif self._differentiate(outputs):
+                self._plan(record)
+
+    def _moved(self, point: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        points = point[None].repeat(len(steps), axis=0)
+        points[:, self.free] += steps * self.width
+        return points.clip(self.low, self.high)
+
+    def _probe(self) -> None:
+        """Ask for a gradient. Under linear constraints it is taken just inside them, so that every probe keeps them."""
+        genes = self.point[self.free]
+        sizes = np.minimum(self.fineness * np.maximum(abs(genes) / self.width, 0.1), COARSEST)
+        self.differences = np.where(genes + sizes * self.width > self.high[self.free], -sizes, sizes)
+        if self.linear:
+            self.base = self._inside(1.1 * sizes.max())
+        self.task, self.wanted, self.is_retry = PROBING, np.arange(len(genes)), False
+        self.slopes = np.zeros((len(self.kept), len(genes)))
+
+    def _inside(self, room: float) -> np.ndarray:
+        """The nearest point that has `room` from each bound and linear constraint, or as much as there is."""
+        normals, limits = self._limits()
+        normals, limits = normals[limits < 100 * room], limits[limits < 100 * room] / room
+        slack = -0.01 * np.eye(len(limits))
+        solved = nearest(np.block([[normals, slack], [normals, 0 * slack]]), np.concatenate([limits - 1, limits]))
+        return self._moved(self.point, room * solved[0][None, : len(self.free)])[0] if solved else self.point
+
+    def _differentiate(self, outputs: np.ndarray) -> bool:
+        """True once the gradients are complete. A probe that fails is tried on the other side."""
+        changes = outputs[1:] - outputs[0] if self.linear else outputs - self.outputs
+        slopes, known = self.slopes.copy(), np.isfinite(changes)
+        slopes[:, self.wanted] = np.where(known, changes / self.differences[self.wanted, None], slopes.T[self.wanted]).T
+        self.slopes, failed = slopes, (~known & np.isfinite(self.outputs)).any(axis=1)
+        if failed.any() and not self.is_retry:
+            self.wanted, self.differences, self.is_retry = self.wanted[failed], -self.differences, True
+            return False
+        if not slopes[0].any() and known[:, 0].any() and self.fineness < COARSEST / 30 and not self.iterations:
+            self.fineness *= 30  # The value may be rounded.
+            self._probe()
+            return False
+        return True
+
+    def _plan(self, record: float) -> None:
+        if self.moved is not None and self.factor is not None and not self.is_restoring:
+            self._learn(self.moved, times((self.slopes - self.jacobian).T, np.append(1, self.multipliers)))
+        self.jacobian, self.lengths, self.iterations = self.slopes, lengths_of(self.slopes), self.iterations + 1
+        self.inside = INSIDE * self.lengths[1:]
+        if self.stays_inside:  # There are no values outside, so the probes must not cross.
+            self.inside = self.inside + 1.5 * abs(self.jacobian[1:] * self.differences).max(axis=1)
+        if self.factor is None:
+            self.factor, self.updates = np.eye(len(self.free)) * math.sqrt(self.reach / self.lengths[0]), 0
+        self._aim()
+        if not self.is_restoring and self.task == STEPPING:
+            self.behind = self.behind + 1 if self.outputs[0] - record > HOPELESS * self.gain else 0
+        if self.behind >= 3 or self.slow >= 4 or self.iterations > 100 + 5 * len(self.free):
+            self.task = GIVEN_UP
+
+    def _aim(self) -> None:
+        """Choose the step that the line search starts from."""
+        self.task, self.share, self.cuts, self.corrections, self.best = STEPPING, 1.0, 0, 0, None
+        normals, self.limits = self._limits()
+        self.normals = np.vstack([self.jacobian[1:], normals])
+        excess, solved = np.maximum(self.outputs[1:], 0), None
+        if np.isfinite(self.outputs[0]) and not self.is_settling:
+            self.turned = np.einsum("ij,jk->ik", self.normals, self.factor)
+            solved = self._solve(self.inside)
+            if not solved and (solved := self._solve(-self.inside)):  # The feasible set may have no inside.
+                self.inside = -self.inside
+        self.is_restoring = not solved
+        if solved:
+            self.step, self.multipliers = solved[0], solved[1][: len(excess)]
+            self.weights = np.maximum(1.5 * self.multipliers, (self.weights + 1.5 * self.multipliers) / 2)
+            self.gain = times(self.weights, excess) - times(self.jacobian[0], self.step)
+            if self.gain <= PRECISION * abs(self.outputs[0]) or abs(self.step).max() < FINEST / 100:
+                self._finish()
+        elif excess.any() and (step := self._restoring_step()) is not None:
+            left = np.append(0, self.outputs[1:] + times(self.jacobian[1:], step))
+            self.step, self.gain = step, self._merit(self.outputs) - self._merit(left)
+            self.task = STEPPING if self.gain > 1e-4 * self._merit(self.outputs) else GIVEN_UP
+        else:
+            self.task = GIVEN_UP
+        if self.task == STEPPING:
+            self.direction = self.step
+
+    def _finish(self) -> None:
+        """A descent that ends just outside the constraints goes on to step inside."""
+        if self.is_settling or not (self.outputs[1:] > 0).any():
+            self.task = GIVEN_UP if self.is_settling else CONVERGED
+        else:
+            self.is_settling = True
+            self._aim()
+
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """The bounds and the linear constraints, as `normals @ step <= limits`."""
+        genes, axes = self.point[self.free], np.eye(len(self.free))
+        parts = [
+            (axes, (self.high[self.free] - genes) / self.width),
+            (-axes, (genes - self.low[self.free]) / self.width),
+        ]
+        if self.linear:
+            parts.append(self.linear.limits(self.point, self.free))
+        normals, limits = map(np.concatenate, zip(*parts, strict=True))
+        return normals, limits + INSIDE
+
+    def _solve(self, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """The quadratic program for `share` of a whole step, with the constraints moved inwards by `shift`."""
+        limits = np.concatenate([-self.share * self.outputs[1:] - shift, self.share * self.limits])
+        downhill = -self.share * times(self.factor.T, self.jacobian[0])
+        solved = nearest(self.turned, limits - times(self.turned, downhill))
+        return solved and (times(self.factor, solved[0] + downhill), solved[1])
+
+    def _restoring_step(self) -> np.ndarray | None:
+        """The shortest step to the linearised constraints or, if there is none, the one that comes closest."""
+        limits = np.concatenate([-self.outputs[1:] - self.inside, self.limits])
+        if self.is_settling and (solved := nearest(self.normals, limits)):
+            return solved[0]
+        close = np.flatnonzero(limits[: len(self.inside)] < 0)
+        slack = np.zeros((len(limits), len(close)))
+        slack[close, np.arange(len(close))] = -ELASTICITY * self.lengths[1 + close]
+        solved = nearest(np.hstack([self.normals, slack]), limits)
+        return solved and solved[0][: len(self.free)]
+
+    def _merit(self, outputs: np.ndarray) -> float:
+        excess = np.maximum(outputs[1:], 0)
+        if self.is_restoring:
+            merit = math.sqrt(np.square(excess / self.lengths[1:]).sum())
+        else:
+            merit = outputs[0] + times(self.weights, excess)
+        return float(merit) if math.isfinite(merit) else math.inf
+
+    def _judge(self, point: np.ndarray, outputs: np.ndarray) -> None:
+        """Correct the step, take it, or cut it."""
+        merit, before = self._merit(outputs), self._merit(self.outputs)
+        if helps := self.best is None or merit < self.best[0] or self.best[0] == math.inf:
+            self.best = merit, point, outputs
+        needed = before - 0.01 * self.share * self.gain
+        if helps and not self.is_restoring and self._correct(point, outputs, merit < needed):
+            return
+        merit, point, outputs = self.best
+        if merit < needed:
+            return self._take(point, outputs, before - merit)
+        if self.cuts < MOST_CUTS:
+            slope = self.share * self.gain
+            self.share *= min(max(np.nan_to_num(np.divide(slope / 2, merit - before + slope)) or 0.3, 0.1), 0.5)
+            self.step, self.cuts, self.corrections, self.best = self.share * self.direction, self.cuts + 1, 0, None
+        elif self.is_restoring:
+            self.task = GIVEN_UP
+        elif self.updates and self.failures < 2:  # The model may be at fault.
+            self.failures, self.reach = self.failures + 1, max(abs(self.moved).max(), 1e-6)
+            self.factor = None
+            self._plan(math.inf)
+        else:
+            self._finish()
+
+    def _correct(self, point: np.ndarray, outputs: np.ndarray, is_good: bool) -> bool:
+        """Solve again with what the constraints' curvature has proved to add. False if that promises nothing."""
+        excess, step = np.maximum(outputs[1:], 0), (point - self.point)[self.free] / self.width
+        if self.corrections >= MOST_CORRECTIONS or not np.isfinite(outputs[1:]).all():
+            return False
+        if not excess.any() and (is_good or self.corrections):
+            return False
+        bend = outputs[1:] - self.outputs[1:] - times(self.jacobian[1:], step)
+        overshoot = excess * (0.5 if np.isnan(outputs[0]) else 0.1) * (self.share == 1)
+        solved = self._solve(self.inside + bend + overshoot) or self._solve(self.inside + bend)
+        if not solved or not 1e-3 * INSIDE < abs(solved[0] - step).max() < abs(step).max():
+            return False
+        if is_good or not self._merit(outputs) < math.inf or self._promises(solved[0] - step, outputs):
+            self.step, self.corrections = solved[0], self.corrections + 1
+            return True
+        return False
+
+    def _promises(self, change: np.ndarray, outputs: np.ndarray) -> bool:
+        return self._merit(outputs + times(self.jacobian, change)) < self._merit(self.outputs)
+
+    def _take(self, point: np.ndarray, outputs: np.ndarray, gain: float) -> None:
+        is_slow = gain < (0.03 * self._merit(self.outputs) if self.is_restoring else 1e-9 * abs(outputs[0]))
+        self.moved, self.slow = (point - self.point)[self.free] / self.width, self.slow + 1 if is_slow else 0
+        self.point, self.outputs = point, outputs
+        if self.is_settling and not (outputs[1:] > 0).any():
+            self.task = CONVERGED
+        else:
+            self._probe()
+
+    def _learn(self, s: np.ndarray, y: np.ndarray) -> None:
+        """A BFGS update of the factor of the inverse Hessian, for the step `s` that changed the gradient by `y`."""
+        curvature = times(s, y)
+        if not self.updates:
+            self.inverse = np.diag(1 / self.factor.diagonal())
+            if curvature > 0:
+                scale = min(max(math.sqrt(times(s, s) / curvature) / self.factor[0, 0], 1e-3), 10)
+                self.factor, self.inverse = self.factor * scale, self.inverse / scale
+        whitened = times(self.inverse, s)
+        expected = times(whitened, whitened)
+        if curvature < 0.6 * expected:  # BFGS is slow to unlearn too much curvature (Al-Baali, 1998).
+            scale = math.sqrt(max(curvature / expected, DAMPING))
+            self.factor, self.inverse = self.factor / scale, self.inverse * scale
+            whitened, expected = whitened * scale, expected * scale**2
+        if curvature < DAMPING * expected:  # The model must stay convex.
+            theta = (1 - DAMPING) * expected / (expected - curvature) if curvature > 0 else 0
+            y = theta * y + (1 - theta if theta else DAMPING) * times(self.inverse.T, whitened)
+            curvature = times(s, y)
+        v = whitened * np.sqrt(curvature / expected)
+        change = y - times(self.inverse.T, v)
+        factor = self.factor - np.outer(s, times(self.factor.T, change)) / curvature
+        if np.isfinite(factor).all():
+            self.factor, self.inverse, self.updates = (
+                factor,
+                self.inverse + np.outer(v, change) / curvature,
+                self.updates + 1,
+            )
