@@ -20,8 +20,8 @@ class Violations:
     is put back in the user's.
     """
 
-    def __init__(self, linear: LinearConstraints | None, stored: Any = None) -> None:
-        self.linear = linear
+    def __init__(self, linear: LinearConstraints | None, rescales: bool, stored: Any = None) -> None:
+        self.linear, self.rescales = linear, rescales
         self.sizes, self.seen, self.widths = stored["constraints"] if stored else np.empty((3, 0))
         self.plain: dict[float, float] = dict(stored["plain"].tolist()) if stored else {}
         """For the costs that the recipe may still hold, those in the user's units."""
@@ -32,7 +32,7 @@ class Violations:
         if excess.shape[1] > len(self.seen) or self.seen.min() < SAMPLE:
             self._measure(batch, excess)
         rows = np.flatnonzero(_are_infeasible(costs))
-        if not len(rows):
+        if not (len(rows) and self.rescales):
             return costs
         with np.errstate(all="ignore"):
             scaled = np.fmax(excess[rows] / self.sizes[: excess.shape[1]], 0).sum(axis=1)
