@@ -20,6 +20,7 @@ from .algorithms.polish import Polish as Polish
 from .algorithms.pso import PSO as PSO
 from .algorithms.recipe import Habitat as Habitat
 from .algorithms.recipe import Recipe as Recipe
+from .algorithms.sqp import SQP as SQP
 from .api import load as load
 from .api import maximize as maximize
 from .api import minimize as minimize

@@ -4,12 +4,13 @@ from islands.algorithms.averaging_cmaes import AveragingCMAES
 from islands.algorithms.cmaes import CMAES
 from islands.algorithms.polish import Polish
 from islands.algorithms.recipe import Recipe
+from islands.algorithms.sqp import SQP
 
 AVERAGING = AveragingCMAES()
 
 
 def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
     """A user's subclass stays as it is."""
-    if noisy and isinstance(recipe, CMAES | Polish) and type(recipe).__module__.startswith("islands."):
+    if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
-    return recipe
+    return SQP(recipe.population) if constrained and type(recipe) is Polish else recipe

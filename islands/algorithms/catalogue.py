@@ -16,6 +16,7 @@ from islands.algorithms.nsga import NSGA2, NSGA3
 from islands.algorithms.polish import Polish
 from islands.algorithms.pso import PSO
 from islands.algorithms.recipe import Recipe
+from islands.algorithms.sqp import SQP
 from islands.config import parts
 from islands.errors import InputError
 
@@ -31,6 +32,7 @@ RECIPES: dict[str, type[Recipe]] = {
         AdaptivePSO,
         CMAES,
         Polish,
+        SQP,
         DifferentialEvolution,
         EliteGA,
         EnhancingPSO,

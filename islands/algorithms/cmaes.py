@@ -12,19 +12,20 @@ from islands.algorithms.operators import elite_swarm, linear
 from islands.algorithms.operators.covariance import CENTRE, Model
 from islands.algorithms.operators.elite_swarm import Guests
 from islands.algorithms.operators.elites import UNBRED, UNFINISHED, Finds, finds_for, note_find
+from islands.algorithms.operators.penalty import penalised
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
 from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, is_open_ended, sizes_of, spend
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.errors import check_name, check_number
+from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import rank
 
 STALE = 2  # The age, in generations, at which a personal best stops attracting and may be forgotten.
 SEEDED_SIGMA = 0.02  # The first step from the user's starting point. It soon grows if it is too short.
 FIRST_BREADTH = 2.5  # With no end in sight, a wide population starts at this many times the local size.
 CONVERGED = 0.01  # A run that ends with steps shorter than this share of the ranges has found an optimum.
-VIOLATION_WEIGHT = 1.3  # Above 1, so that the way downhill always leads towards the feasible.
 
 
 class Swarm(NamedTuple):
@@ -32,7 +33,7 @@ class Swarm(NamedTuple):
     positions: np.ndarray  # Personal bests. The last rows are the guests'.
     costs: np.ndarray
     ages: np.ndarray
-    merits: np.ndarray  # What `weigh` ranks this generation by, in place of its costs.
+    merits: np.ndarray  # What `observe` ranks this generation by, in place of its costs.
     order: np.ndarray
     low: np.ndarray
     high: np.ndarray
@@ -202,18 +203,9 @@ class CMAES(AdaptiveRecipe):
             scalars=scalars,
         )
 
-    def weigh(self, state: Swarm, values: np.ndarray, violations: np.ndarray) -> None:
-        """Where few are feasible, rank by value as well as violation, each in units of its own spread.
-
-        Ranked by violation alone, a swarm would shrink onto the first point that it meets of a curved equality.
-        """
-        size = len(self.members(state)[1])
-        values, violations = values[:size], violations[:size]
-        if np.count_nonzero(violations) > 0.9 * size:
-            with np.errstate(all="ignore"):
-                merits = (values - values[0]) / values.std() + VIOLATION_WEIGHT * violations / violations.std()
-            if np.isfinite(merits).all():
-                state.merits[:size], state.scalars["weighed"] = merits, True
+    def observe(self, state: Swarm, batch: Batch, costs: np.ndarray, sign: float) -> np.ndarray:
+        state.scalars["weighed"] = penalised(batch, len(self.members(state)[1]), sign, state.merits)
+        return super().observe(state, batch, costs, sign)
 
     def finds(self, state: Swarm) -> Finds:
         return state.finds

@@ -227,6 +227,11 @@ class EnhancingPSO(SizedRecipe):
             scalars=numbers(task=STARTING, waiting=0, flights=0, origin=0, length=0, spent=0, stage=0, before=0.0),
         )
 
+    def observe(self, state: Swarm, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
+        if state.scalars[0]["task"] == POLISHING:
+            cmaes.CMAES().observe(state.polish, batch, costs, sign)
+        return super().observe(state, batch, costs, sign)
+
     def finds(self, state: Swarm) -> Finds:
         return state.finds
 

@@ -34,6 +34,8 @@ class Habitat:
     """With several objectives, their names and directions."""
     evaluations: Any = None
     """Every island's evaluations so far, in a run that shares them."""
+    linear: Any = None
+    """The linear constraints, if there are any. The island moves each candidate into them as it is asked."""
 
     @property
     def dim(self) -> int:

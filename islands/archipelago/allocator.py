@@ -63,9 +63,9 @@ class Allocator(Budget):
 
     def _credit(self, summaries: np.ndarray) -> None:
         lead, costs, spent = self.lead, summaries[:, BEST_COST].tolist(), float(summaries[:, NFEV].sum())
-        if (best := min(costs)) < lead["record"]:
+        if (best := min(costs)) < min(lead["record"], INFEASIBLE):  # Violations depend on the constraints' units.
             kind = int(self.kinds[costs.index(best)])
-            alike = sorted(cost for cost in costs if cost < (INFEASIBLE if best < INFEASIBLE else math.inf))
+            alike = sorted(cost for cost in costs if cost < INFEASIBLE)
             before = lead["mark"] if kind == lead["kind"] else lead["record"]
             if before - best > WORTHWHILE * (alike[len(alike) // 2] - best):
                 lead |= {"kind": kind, "mark": best, "since": spent}

@@ -1,5 +1,6 @@
 """The coordinator: gives the islands their orders, routes who travels between them, and judges when to stop."""
 
+import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 
 import topologies
 from islands.algorithms.layout import UNKNOWN_BUDGET
-from islands.algorithms.presets import PRESETS
+from islands.algorithms.presets import PRESETS, constrained
 from islands.algorithms.stream import derive
 from islands.archipelago import exchange, mail, statistics
 from islands.archipelago.allocator import Allocator
@@ -22,6 +23,7 @@ from islands.archipelago.messages import Order, Orders, Report, merged
 from islands.archipelago.noise import Noise
 from islands.archipelago.plan import Plan, max_evals_of
 from islands.archipelago.statistics import BEST_COST, HALT, HALTS, NFEV, TARGET
+from islands.archipelago.violations import nearness_in
 from islands.evaluation.ranking import INFEASIBLE, cost_of
 from islands.settings import Settings
 
@@ -56,6 +58,7 @@ class Coordinator:
             settings.noisy is None and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
         )
         self.front = Front(plan.goals, plan.space.dim, stored and stored["front"]) if plan.goals else None
+        self.is_constrained = bool(stored and stored.get("is_constrained"))
         self.stop: str | None = None
         if stored:
             self._restore(stored)
@@ -122,6 +125,9 @@ class Coordinator:
             self.stop = HALTS[int(min(halts - {0}))]
             return True
         self._log(report)
+        if self.plan.priors and not self.is_constrained and len(nearness_in(self.details.values())):
+            self.is_constrained = True
+            self._share_budget(self.committed, self.budget.store())
         self.budget.review(self.epoch, self.noise.credited(self.summaries))
         self.mail[self.epoch + 1 + self.plan.delay] = self._route(report)
         self.mail.pop(self.epoch, None)
@@ -187,6 +193,7 @@ class Coordinator:
             "budget": self.budget.store(),
             "noise": vars(self.noise),
             "tested": self.tested,
+            "is_constrained": self.is_constrained,
             "log": self.log.store(),
             "archive": self.archive.store(),
             "front": self.front and self.front.store(),
@@ -207,6 +214,8 @@ class Coordinator:
         plan, total = self.noise.plan_for(self.plan), self.max_evals and self.max_evals - self.tested
         if total and self.max_evals and self.noise.found and plan.objectives == 1:
             total -= int(max(0, min(reserve_of(self.max_evals), total - spent.sum())))
+        if self.is_constrained and plan.priors and not self.noise.found:
+            plan = dataclasses.replace(plan, priors=constrained.priors_for(plan.recipes, plan.priors))
         self.budget = (Allocator if plan.priors else Budget)(plan, total, spent, stored)
 
     def _hear(self, report: Report) -> Report:

@@ -32,6 +32,7 @@ from islands.archipelago.statistics import (
     halt_of,
     point_of,
 )
+from islands.archipelago.violations import Violations
 from islands.compiling.jit import Direct
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
@@ -64,6 +65,7 @@ class Island:
         """The batch and its claimed rows, while the island tests finalists."""
         self.finished = False
         self.arrived = NO_ARRIVALS
+        self.violations = Violations(plan.linear, plan.objectives == 1, stored and stored.get("violations"))
         self.facts = stored.get("facts", NO_FACTS) if stored else NO_FACTS
         """What has been learnt of the problem, which may call for another recipe."""
         self._begin(plan.space.x0[plan.starts[number]])
@@ -148,10 +150,11 @@ class Island:
             statistics.open(epoch)
         summary, emigrants, exchanged = self.migrants.depart(statistics.row, epoch)
         summary[HALT] = halt
+        emigrants, exchanged = self.violations.leaving(emigrants), self.violations.leaving(exchanged)
         if len(self.repeated):
             exchanged = np.concatenate([exchanged, self.repeated])
         evaluations = [(epoch, number, batch) for batch in statistics.evaluations]
-        details = {number: statistics.details} if statistics.details else {}
+        details = {number: self.violations.described(statistics.details)} if statistics.details else {}
         return Report(summary[None], emigrants, exchanged, arrived, statistics.logged().copy(), evaluations, details)
 
     def take_unscored(self, count: int) -> None:
@@ -173,6 +176,7 @@ class Island:
             "repeat": [self.repeat, self.is_repeating, self.repeated],
             "x0": self.x0,
             "facts": self.facts,
+            "violations": self.violations.store(),
             "finished": self.finished,
             "exchange": exchange and exchange.hosted,
             "members": self.recipe.members(self.state),
@@ -208,7 +212,9 @@ class Island:
     def _begin(self, x0: np.ndarray) -> None:
         """Start the recipe that suits the facts. The first batch will hold `x0`."""
         self.recipe, self.x0 = adapted(self.plan.recipes[self.number], **self.facts), x0
-        habitat = dataclasses.replace(self.plan.habitat(self.number), x0=x0, evaluations=self.evaluations)
+        habitat = dataclasses.replace(
+            self.plan.habitat(self.number), x0=x0, evaluations=self.evaluations, linear=self.plan.linear
+        )
         self.state = self.recipe.start(habitat)
         self.loop: Direct | None = None
         self.migrants = Migrants(self.number, self.recipe, self.plan, self.state)
@@ -264,7 +270,10 @@ class Island:
             for row in arrivals[(own := arrivals[:, mail.KIND] >= mail.REPEAT)]:
                 self._hear(row.copy())
             arrivals = arrivals[~own]
-        self.arrived = self.migrants.arrive(arrivals, self.statistics.row, order.epoch, is_open=self.batch is None)
+        offered = self.violations.arriving(arrivals)
+        self.arrived = self.migrants.arrive(offered, self.statistics.row, order.epoch, is_open=self.batch is None)
+        if offered is not arrivals:
+            self.arrived[:, mail.COST] = arrivals[:, mail.COST]
 
     def _hear(self, row: np.ndarray) -> None:
         if row[mail.KIND] == mail.REPEAT:
@@ -345,6 +354,7 @@ class Island:
 
     def _await(self, candidates: np.ndarray, asked: int) -> None:
         self.finished, self.asked = not asked, asked
+        candidates = self.plan.linear.repair(candidates) if self.plan.linear else candidates
         self.batch = Batch.of(candidates) if asked else None
 
     def score(self, objective: Objective, deadline: float) -> None:
@@ -368,6 +378,8 @@ class Island:
             self.repeated = noise.repeat_answered(self.repeat, batch.values[0], batch.details(0), self.number)[None]
             self.repeat, self.is_repeating, rows = None, False, np.roll(np.arange(len(costs)), -1)[: self.asked]
             batch, costs = batch.take(rows), costs[rows]
+        if batch.margins.size:
+            costs = self.violations.costs(batch, costs, self.recipe.members(self.state)[1])
         if (
             batch.margins.size
             and not self.facts["constrained"]

@@ -15,6 +15,7 @@ import numpy as np
 import topologies
 from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.layout import Layout, Request
+from islands.algorithms.linear_constraints import LinearConstraints
 from islands.algorithms.presets import PRESETS, fronts
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
@@ -66,6 +67,7 @@ class Plan:
     """which keep the answers."""
     parallel: int | None
     """In a pooled run, the evaluations that are planned to be out at once."""
+    linear: LinearConstraints | None = None
 
     @property
     def n_islands(self) -> int:

@@ -142,6 +142,7 @@ class Folder:
 
         fields: dict[str, Any] = {name: stored[name] for name in SUMMARY if name in stored} | {
             "constraints": np.array(stored["constraints"], dtype=float),
+            "active": np.array(stored.get("active", np.array(stored["constraints"], dtype=float) >= 0), dtype=bool),
             "out": self.path,
         }
         fields |= {name: np.nan for name in ("fun", "violation", "fun_error") if stored.get(name, 0) is None}

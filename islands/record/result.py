@@ -53,6 +53,8 @@ class Result:
     _read: Callable[[str], Any] = field(repr=False)
     fun_error: float = 0.0
     """The standard error of `fun`: 0 with no noise, and NaN where a noisy run has yet to test its answer."""
+    active: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=bool))
+    """For each of `constraints`, whether the best lies on its limit, or past it."""
     at_bounds: list[Any] = field(default_factory=list)
     """The variables that ended on a bound: their names, or their indices."""
     hypervolume: float | None = None

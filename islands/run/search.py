@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.algorithms.linear_constraints import linear_constraints
 from islands.archipelago import statistics
 from islands.archipelago.archive import Archive
 from islands.archipelago.asynchronous import Asynchronous
@@ -18,6 +19,7 @@ from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import make_plan, max_evals_of
 from islands.archipelago.pooled import Pooled
+from islands.archipelago.violations import active_among
 from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation import constraints
@@ -96,6 +98,7 @@ class Search:
             resuming.check_same(self.run, earlier, settings)
             self.plan = make_plan(first, space, sign, seed, unwatched, self.objective.compilable, earlier["plan"])
             self.run |= {name: earlier[name] for name in ("id", "first_limits", "plan")}
+        self.plan = dataclasses.replace(self.plan, linear=linear_constraints(self.objective.constraints, space))
         self.out: Path | None = None
 
     def start(self, checkpoint: dict[str, Any] | None = None) -> list[Island]:
@@ -225,4 +228,5 @@ class Search:
             at_bounds=at_bounds,
             fun_error=error,
         )
-        return (dataclasses.replace(result, **several), points.genes) if front else (result, genes)
+        active = active_among(several.get("constraints", result.constraints), [details.get(leader), *details.values()])
+        return dataclasses.replace(result, **several, active=active), points.genes if front else genes
