@@ -3,7 +3,7 @@
 import argparse
 
 import islands
-from islands.cli import output
+from islands.cli import flags, output
 from islands.errors import InputError
 from islands.record.folder import Folder as RunFolder
 from islands.study import load, report
@@ -19,12 +19,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help=f"also save the figures and tables under FOLDER/export: all, or any of {','.join(report.FORMATS)}",
     )
+    add = parser.add_argument_group("a study's figures", argument_default=argparse.SUPPRESS).add_argument
+    add("--width", type=flags.number, metavar="INCHES", help="of the exported figures, such as 3.5 for one column")
+    add("--colour", metavar="FACTOR", help="the factor that colour follows, or 'setting'")
+    add("--panels", metavar="FACTOR", help="the factor that panels follow, or 'problem' for none")
 
 
 def run(options: argparse.Namespace) -> int:
     folder = Folder(options.folder)
+    view = {name: value for name, value in vars(options).items() if name in ("width", "colour", "panels")}
     if folder.holds_study:
-        made = report.of_study(load(folder.path))
+        made = report.of_study(load(folder.path), **view)
+    elif view and RunFolder(folder.path).holds_run:
+        raise InputError(f"--{next(iter(view))} is for a study's figures, but {folder.path} holds a single run")
     elif RunFolder(folder.path).holds_run:
         made = report.of_run(islands.load(folder.path))
     else:

@@ -49,6 +49,7 @@ def run(options: argparse.Namespace) -> int:
     text = "\n".join([terminal.summary(results), "", done, *([f"Report: {report}"] if report else [])])
     counts = {"runs": len(results.runs), "new_runs": results.new_runs, "failures": results.n_failures}
     said = {"findings": results.findings, "cautions": results.cautions, "summary": results.analysis.summary}
+    said |= {"effects": results.analysis.effects}
     output.show(options, plain(counts | said | {"out": results.out, "report": report}), text)
     return output.FAILED if results.n_failures else 0
 

@@ -18,17 +18,14 @@ import islands
 import topologies
 from islands.config import parts
 from islands.errors import InputError
-from islands.problems import BBOB, Problem
 from islands.record import files, packing
 from islands.run.digests import digest
 from islands.run.identity import Point, Watched, changed_score
 from islands.settings import FIELDS
-from islands.study.trial import Record, Runner, Trial
+from islands.study.trial import Pair, Record, Runner, Trial
 
 SAVE_EVERY = 1.0  # Seconds of work that a kill may lose.
 PROBES, BESTS = 4, 4  # A problem is scored at so many fixed points, and at so many of each sitting's best ones.
-Pair = tuple[int, int]
-"""The numbers of a problem and a setting."""
 Question = tuple[Pair, np.ndarray]
 
 
@@ -41,7 +38,7 @@ class Cache:
     def __init__(self, path: Path | None, runner: Runner, seeds: list[int]) -> None:
         self.path, self._runner = path, runner
         cases = [(case.fun, case.bounds, case.sign, _loaded(case.settings)) for case in runner.cases if path]
-        settings = [_loaded(setting.keywords) for setting in runner.settings if path]
+        settings = [(_loaded(each.keywords), _code_in(each.optimiser)) for each in runner.settings if path]
         self._cases, self._settings = (
             [Watched(functools.partial(dict, key=v)) for v in vs] for vs in (cases, settings)
         )
@@ -65,7 +62,7 @@ class Cache:
                 if record["marks"].items() <= now:
                     by_sitting[record["sitting"]][trial] = record
 
-        asked = {pair: self._points(pair, sittings[pair]) for pair in sittings if self._is_users(pair)}
+        asked = {pair: self._points(pair, sittings[pair]) for pair in sittings if self._runner.is_users(pair)}
         for (pair, genes), points in zip(asked.items(), score(list(asked.items())), strict=True):
             self._probes[pair] = points[:PROBES] if points else []
             again = {row.tobytes(): point for row, point in zip(genes, points or (), strict=False)}
@@ -119,11 +116,6 @@ class Cache:
         posed = [digest([setting.keywords.get(name) for name in posing])[0] for setting in self._runner.settings]
         return [posed.index(each) for each in posed]
 
-    def _is_users(self, pair: Pair) -> bool:
-        """A built-in problem is all in its key."""
-        built_in = type(self._runner.cases[pair[0]].fun) in (Problem, BBOB)
-        return not built_in or bool(self._runner.keywords(Trial(*pair, 0)).get("constraints"))
-
     def _points(self, pair: Pair, sittings: dict[str, dict[Trial, Record]]) -> np.ndarray:
         """The probes. Where there are runs to check, the probes again to tell noise, and those runs' own points."""
         space = self._runner.objective(Trial(*pair, 0)).space
@@ -137,13 +129,16 @@ class Cache:
 
 def _stored_points(records: dict[Trial, Record]) -> list[Point]:
     some = list(records.values())[:BESTS]
-    return [Point(*point) for point in (*some[0]["probes"], *(point for record in some for point in record["points"]))]
+    return [
+        Point(*point)
+        for point in (*some[0]["probes"], *(point for record in some for point in record.get("points", ())))
+    ]
 
 
 def _loaded(keywords: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """The settings in one order, with the user's code in place of its names."""
     return [
-        (name, value if FIELDS[name].metadata["kind"] == "data" else _code_in(value))
+        (name, value if name in FIELDS and FIELDS[name].metadata["kind"] == "data" else _code_in(value))
         for name, value in sorted(keywords.items())
     ]
 

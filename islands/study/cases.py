@@ -5,14 +5,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from islands import problems
 from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_name, check_number, check_switch
+from islands.evaluation.goals import Goals, goals_for
 from islands.problems.bbob import BBOB
 
-SETTINGS = ("args", "x0", "batch", "constraints", "max_evals", "on_error", "retries", "setup")
+SETTINGS = (
+    "args",
+    "x0",
+    "batch",
+    "constraints",
+    "max_evals",
+    "on_error",
+    "retries",
+    "setup",
+    "objectives",
+    "check_first",
+    "noisy",
+)
 """The run settings that belong to a problem."""
-KEYS = ("title", "optimum", "target", "maximize", "bounds", *SETTINGS)
+KEYS = ("title", "optimum", "target", "reference", "maximize", "bounds", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -25,14 +40,24 @@ class Case:
     target: float | None
     """A run succeeds once it is this good. It goes on all the same, so that budgets stay equal."""
     settings: dict[str, Any]
-    reference: str | None = None
+    source: str | None = None
     """The function's `file.py:name`, if it was given so."""
+    measure: str | None = None
+    """What a run's value is, if not the objective's. More of it is better."""
+    goals: Goals | None = None
+    reference: list[float] | None = None
+    """With several objectives, the user's point up to which hypervolumes are measured."""
+
+    @property
+    def sense(self) -> float:
+        """1 where a run with a lower value is better, and -1 where a higher one is."""
+        return -1.0 if self.measure else self.sign
 
     def reloaded(self) -> "Case":
-        return replace(self, fun=parts.load(self.reference)) if self.reference else self
+        return replace(self, fun=parts.load(self.source)) if self.source else self
 
 
-def case_from(spec: Any, precision: float, folder: Path) -> Case:
+def case_from(spec: Any, precision: float, folder: Path, objectives: Any = None) -> Case:
     """`spec` is a problem, `name(option=value)`, or a table whose "name" is either, or the user's function."""
     table = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
     if "name" not in table:
@@ -43,14 +68,17 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
         table = options | table
     table = toml_files.anchored(toml_files.checked(table, [key.replace("-", "_") for key in table]), folder)
     options = {key: value for key, value in table.items() if key not in KEYS}
+    if isinstance(name, str) and name.startswith("dtlz") and isinstance(table.get("objectives"), int):
+        options["objectives"] = table["objectives"]
     fun, label = _objective(name, options, folder)
     label = str(table.get("title", label))
 
     sign = -1.0 if check_switch("maximize", table.get("maximize", False)) else 1.0
-    known = getattr(fun, "optimum", None) if sign > 0 else None  # An ioh problem's is a solution, with a value y.
-    optimum = table.get("optimum", getattr(known, "y", known))
+    goals = goals_for(fun, table.get("objectives", objectives), None, sign)
+    known = getattr(fun, "optimum", None) if sign > 0 and not goals else None
+    optimum = table.get("optimum", getattr(known, "y", known))  # An ioh problem's is a solution, with a value y.
     optimum = None if optimum is None else check_number(f"{label}: optimum", optimum)
-    target = table.get("target", None if optimum is None else optimum + sign * precision)
+    target = table.get("target", None if optimum is None else optimum + (-1 if goals else sign) * precision)
     target = None if target is None else check_number(f"{label}: target", target)
     bounds: Any = table.get("bounds", getattr(fun, "bounds", None))
     if _is_pair(bounds) and "dim" not in table:
@@ -59,8 +87,19 @@ def case_from(spec: Any, precision: float, folder: Path) -> Case:
         bounds = spaces.expanded(bounds, table.get("dim"), folder)
     settings = {"batch": True} if type(fun).__module__.startswith("islands.neural") else {}
     settings |= {key: table[key] for key in SETTINGS if key in table}
-    reference = toml_files.references_from(name, folder) if isinstance(name, str) and ":" in name else None
-    return Case(label, fun, bounds, sign, optimum, target, settings, reference)
+    source = toml_files.references_from(name, folder) if isinstance(name, str) and ":" in name else None
+    reference = _reference(label, table.get("reference"), goals)
+    if goals and target is not None and not reference:
+        raise InputError(f"{label}: a target or an optimum is a hypervolume here, and so needs a reference point")
+    return Case(label, fun, bounds, sign, optimum, target, settings, source, goals and "hypervolume", goals, reference)
+
+
+def _reference(label: str, given: Any, goals: Goals | None) -> list[float] | None:
+    if given is None:
+        return None
+    if not goals or np.ndim(given) != 1 or len(given) != len(goals):
+        raise InputError(f"{label}: reference needs several objectives, and a number for each, not {given!r}")
+    return [check_number(f"{label}: reference", number) for number in given]
 
 
 def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:

@@ -1,13 +1,28 @@
-"""Tables for people and for other programs: as text, CSV and LaTeX. Names stay text in each."""
+"""Tables for people and for other programs: as text and as CSV. Names stay text in each."""
 
 import csv
 import io
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from islands.report.text import cell, printable
 
-Rows = list[dict[str, Any]]
+Rows = list[dict[Any, Any]]
+
+
+class Title(NamedTuple):
+    """A column's heading that is the user's own text."""
+
+    text: str
+
+
+class Marked(NamedTuple):
+    """A number, as it is shown, that is "best", "tied" with the best, or "behind"."""
+
+    value: float | None
+    text: str
+    standing: str
+
 
 HEADINGS = {
     "problem": "Problem",
@@ -37,21 +52,24 @@ HEADINGS = {
     "diameter": "Diameter",
     "mean_path": "Mean path",
     "spectral_gap": "Spectral gap",
+    "significant": "Found",
+    "wins_elsewhere": "Wins there",
 }
-_SHARES = ("success_rate", "a12", "accepted_share", "improved_share")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "∞": r"$\infty$"}
-)
+_SHARES = ("success_rate", "a12", "accepted_share", "improved_share", "wins", "wins_elsewhere")
 
 
-def heading(column: str) -> str:
+def heading(column: str | Title) -> str:
+    if isinstance(column, Title):
+        return printable(column.text)
     return HEADINGS.get(column, printable(column).replace("_", " ").capitalize())
 
 
-def shown(column: str, value: Any) -> str:
+def shown(column: str | Title, value: Any) -> str:
     """A cell, rounded for reading."""
+    if isinstance(value, Marked):
+        return value.text
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if value is None or value != value:
         return ""
     if isinstance(value, str):
@@ -65,22 +83,22 @@ def shown(column: str, value: Any) -> str:
     return f"{value:.5g}" if column in ("median", "low", "high", "best") else f"{value:.3g}"
 
 
-def is_text(rows: Rows, column: str) -> bool:
+def filled(rows: Rows) -> list[Any]:
+    """The columns that hold anything."""
+    return [column for column in rows[0] if any(row[column] is not None for row in rows)]
+
+
+def is_text(rows: Rows, column: str | Title) -> bool:
     return any(isinstance(row[column], str) for row in rows)
 
 
 def as_csv(rows: Rows) -> bytes:
     """Numbers keep all their digits."""
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(cell, rows[0]))
-    writer.writerows([cell(value) for value in row.values()] for row in rows)
+    writer.writerow(map(_plain, rows[0]))
+    writer.writerows(map(_plain, row.values()) for row in rows)
     return text.getvalue().encode()
 
 
-def as_latex(rows: Rows) -> bytes:
-    """A tabular for the booktabs package."""
-    cells = [[heading(column) for column in rows[0]], *([shown(*pair) for pair in row.items()] for row in rows)]
-    head, *body = [" & ".join(text.translate(_LATEX) for text in line) + r" \\" for line in cells]
-    aligned = "".join("l" if is_text(rows, column) else "r" for column in rows[0])
-    lines = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{tabular}", ""]).encode()
+def _plain(value: Any) -> Any:
+    return cell(value[0] if isinstance(value, Title | Marked) else value)

@@ -9,9 +9,10 @@ from typing import Any
 from islands.errors import InputError, RunError
 from islands.record import files
 
-FORMAT = 1
+FORMAT = 2
 STUDY = "study.json"
 TABLES = ("runs", "improvements", "history", "links")
+FRONTS = "fronts"  # A fifth, where a problem has several objectives.
 _NUMBER = int | float
 SHAPE = {
     "format": int,
@@ -38,7 +39,9 @@ class Folder:
         with files.owning(self.path):
             if self.holds_study:
                 self._description()
-            elif taken := [n for n in ("run.json", *(f"{t}.parquet" for t in TABLES)) if (self.path / n).exists()]:
+            elif taken := [
+                n for n in ("run.json", *(f"{t}.parquet" for t in (*TABLES, FRONTS))) if (self.path / n).exists()
+            ]:
                 raise InputError(f"{self.path} already holds {taken[0]}, which is no study's: choose another folder")
             try:
                 files.write_json(self.path / STUDY, {"format": FORMAT, "saved": False} | description)
@@ -49,10 +52,11 @@ class Folder:
     def save(self, description: dict[str, Any], tables: dict[str, Any]) -> None:
         import pyarrow.parquet as pq
 
+        (self.path / f"{FRONTS}.parquet").unlink(missing_ok=True)
         for name, table in tables.items():
             repeating = [field.name for field in table.schema if field.type != "double"]
             with files.atomic(self.path / f"{name}.parquet") as file:
-                pq.write_table(table, file, use_dictionary=repeating, write_page_checksum=True)
+                pq.write_table(files.with_nulls(table), file, use_dictionary=repeating, write_page_checksum=True)
         files.write_json(self.path / STUDY, {"format": FORMAT, "saved": True} | description)
 
     def load(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -60,7 +64,9 @@ class Folder:
         if not description.pop("saved"):
             raise InputError(f"the study in {self.path} is running, or was killed: run it again to finish it")
         del description["format"]
-        return description, {name: files.read_table(self.path / f"{name}.parquet") for name in TABLES}
+        names = [*TABLES, *[FRONTS] * any("reference" in problem for problem in description["problems"])]
+        tables = {name: files.read_table(self.path / f"{name}.parquet") for name in names}
+        return description, tables | {name: files.with_nans(tables[name]) for name in ("improvements", "history")}
 
     def _description(self) -> dict[str, Any]:
         if not self.holds_study:

@@ -1,6 +1,8 @@
 """The settings that a study compares: every combination of its factors' levels, each with a label."""
 
+import contextlib
 import dataclasses
+import inspect
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -11,11 +13,14 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.presets import PRESETS
+from islands.algorithms.recipe import Recipe
 from islands.config import parts, toml_files
 from islands.errors import InputError, check_name
 from islands.settings import FIELDS
+from islands.study.cases import SETTINGS
 
 MOST_SETTINGS = 1000
+UNNAMED = "as set"
 PARTS = {"algorithm": "PSO", "topology": "ring", "migration": "Migration"}
 """The settings whose options can be set one by one, and what each is when only options are given."""
 SHORTHAND = {"neighbourhood": "algorithm.neighbourhood"}
@@ -42,6 +47,9 @@ class Setting:
     """What `minimize` gets."""
     compared: frozenset[str] = frozenset()
     """The keys that its variant and its levels set."""
+    is_baseline: bool = False
+    optimiser: Any = None
+    """An outside one, or its `file.py:name`. The keywords then only pose the problem."""
 
 
 def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Setting]:
@@ -63,13 +71,44 @@ def cross(shared: Any, compare: Any, variants: Any, folder: Path) -> list[Settin
     named = [place for place, levels in enumerate(factors) if len(levels) > 1 or count == 1]
     return [
         Setting(
-            " / ".join(combination[place][1] for place in named) or "as set",
+            " / ".join(combination[place][1] for place in named) or UNNAMED,
             {column: level for levels, _, _ in combination for column, level in levels.items()},
             _keywords(base + [change for _, _, changes in combination for change in changes]),
             _set_once([change for _, _, changes in combination for change in changes]),
         )
         for combination in itertools.product(*factors)
     ]
+
+
+def baselines_from(shared: Any, baselines: Any, folder: Path) -> Iterator[Setting]:
+    """Each is an outside optimiser, a preset or recipe, or changes to `shared`, of which `without` drops some."""
+    base = list(_changes(shared, "settings", folder))
+    for name, spec in _table(baselines, "baselines").items():
+        where = f"baselines.{name}"
+        if isinstance(spec, str) and ":" in spec and "(" not in spec.rpartition(":")[2]:
+            found = parts.load(spec := toml_files.references_from(spec, folder))
+        else:
+            found = spec
+        if callable(found) and not isinstance(found, Recipe | type):
+            _check_optimiser(found, where)
+            yield Setting(str(name), {}, {k: v for k, v in base if k in SETTINGS}, is_baseline=True, optimiser=spec)
+            continue
+        table = dict(spec) if isinstance(spec, Mapping) else {"algorithm": spec}
+        without = table.pop("without", [])
+        for key in (without := without if isinstance(without, list | tuple) else [without]):
+            check_name(f"key in {where}.without", key, FIELDS.keys() - {"max_evals"})
+        changes = list(_changes(table, where, folder))
+        replaced = {*without, *(key for key, _ in changes)}
+        kept = [(key, value) for key, value in base if key.partition(".")[0] not in replaced]
+        yield Setting(str(name), {}, _keywords(kept + changes), _set_once(changes), is_baseline=True)
+
+
+def _check_optimiser(optimiser: Any, where: str) -> None:
+    try:
+        with contextlib.suppress(ValueError):  # A compiled function may have no signature.
+            inspect.signature(optimiser).bind(*[None] * 4)
+    except TypeError:
+        raise InputError(f"{where} must take four arguments: optimiser(fun, bounds, max_evals, seed)") from None
 
 
 def _set_once(changes: list[tuple[str, Any]]) -> frozenset[str]:
@@ -104,6 +143,8 @@ def _changes(table: Any, where: str, folder: Path) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{where}: a study cannot set {name}: {REFUSED[name]}")
         if name == "max_evals" and where != "settings":
             raise InputError(f"{where}: compared settings get equal budgets, so max_evals belongs in settings")
+        if name == "objectives" and where != "settings":
+            raise InputError(f"{where}: compared settings solve one problem, so objectives belongs with it")
         value = toml_files.anchored({name: value}, folder)[name]
         if key in PARTS and isinstance(value, Mapping) and not {"name", "edges"} & set(value):
             yield from ((f"{key}.{option}", item) for option, item in value.items())

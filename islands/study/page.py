@@ -2,9 +2,10 @@
 
 import base64
 import html
+from typing import Any
 
 from islands.report.text import printable
-from islands.study.exports import Rows, as_csv, heading, is_text, shown
+from islands.study.exports import Marked, Rows, as_csv, filled, heading, is_text, shown
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 MOST_ROWS, MOST_OPEN_ROWS = 2000, 60
@@ -58,10 +59,10 @@ def findings(sentences: list[str], cautions: list[str]) -> str:
     )
 
 
-def picker(colours: dict[str, str]) -> str:
-    """A tick box a setting, which picks out its curves and their bands in every figure."""
+def picker(colours: dict[str, tuple[int, str]]) -> str:
+    """A tick box a series, which picks out its curves and their bands in every figure."""
     boxes, rules = [], []
-    for number, (setting, colour) in enumerate(colours.items()):
+    for setting, (number, colour) in colours.items():
         box = f'<input type="checkbox" id="pick-{number}" style="accent-color: {colour}">'
         boxes.append(f'<label style="border-bottom: 2px solid {colour}">{box} {escape(setting)}</label>')
         picked = f"body:has(#pick-{number}:checked) [id^=series-{number}-"
@@ -75,9 +76,9 @@ def figure(svg: bytes, title: str) -> str:
 
 
 def table(name: str, rows: Rows) -> str:
-    columns = {c: ' class="text"' * is_text(rows, c) for c in rows[0] if any(row[c] is not None for row in rows)}
+    columns = {c: ' class="text"' * is_text(rows, c) for c in filled(rows)}
     head = "".join(f"<th{kind}>{escape(heading(column))}</th>" for column, kind in columns.items())
-    cells = ([f"<td{kind}>{escape(shown(c, row[c]))}</td>" for c, kind in columns.items()] for row in rows[:MOST_ROWS])
+    cells = ([f"<td{kind}>{_cell(c, row[c])}</td>" for c, kind in columns.items()] for row in rows[:MOST_ROWS])
     body = "".join(f"<tr>{''.join(row)}</tr>\n" for row in cells)
     count = f"The first {MOST_ROWS:,} of {len(rows):,}" if len(rows) > MOST_ROWS else f"{len(rows):,}"
     download = f'<a download="{name}.csv" href="data:text/csv;base64,{base64.b64encode(as_csv(rows)).decode()}">CSV</a>'
@@ -85,3 +86,8 @@ def table(name: str, rows: Rows) -> str:
         f"<details{' open' * (len(rows) <= MOST_OPEN_ROWS)}><summary>{count} rows · {download}</summary>"
         f'<div class="rows"><table><tr>{head}</tr>\n{body}</table></div></details>'
     )
+
+
+def _cell(column: Any, value: Any) -> str:
+    tag = isinstance(value, Marked) and {"best": "b", "tied": "u"}.get(value.standing)
+    return f"<{tag}>{escape(value.text)}</{tag}>" if tag else escape(shown(column, value))

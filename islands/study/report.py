@@ -9,15 +9,21 @@ from typing import Any, NamedTuple
 from islands.errors import InputError, check_name
 from islands.record import files
 from islands.report import contents
-from islands.report.plot import Sheet
-from islands.study import exports, iohprofiler, page
-from islands.study.figures import FIGURES, draw
-from islands.study.figures.series import look
+from islands.study import exports, iohprofiler, latex, page
+from islands.study.exports import Marked, Rows, Title
+from islands.study.factors import factor_name
+from islands.study.figures import FIGURES, View, draw
 
 PICTURES = ("svg", "pdf", "png")
-WRITERS = {"csv": exports.as_csv, "tex": exports.as_latex}
+WRITERS = {"csv": exports.as_csv, "tex": latex.as_latex}
 FORMATS = (*PICTURES, *WRITERS, "ioh")
 CAPTIONS = {
+    "effects": "Wins is the share of matched runs, alike in problem, seed and all else, in which the best level beat "
+    "the worst. A factor's effect is how far that lies above 50%, and an interaction's is how much it changes, in "
+    "points. The levels are those that show it best. Where none is found, the 95% interval allows for that choice. Holm's correction covers all the rows.",
+    "standings": "The median gap to the optimum, or the median value. In brackets, where most runs reached the target, "
+    "the median evaluations that this took. The best setting by its runs' ranks is bold, and those that it is not "
+    "shown to beat are underlined.",
     "measures": "Medians over each setting's runs. Diversity and separation are the mean distances within and between "
     "islands. Takeover is in epochs. Accepted is the share of migrants that got a place, and improving the share that "
     "beat their new island's best.",
@@ -31,7 +37,14 @@ CAPTIONS = {
     "failures": "They are tried again when the study is next run.",
     "settings": "What each run was given. All got the same seeds and, on each problem, the same budget.",
 }
-TITLES = {"measures": "Measures of why", "summary": "Results", "pairs": "Pairwise tests", "failures": "Failed runs"}
+TITLES = {
+    "effects": "Effects and interactions",
+    "standings": "The best on each problem",
+    "measures": "Measures of why",
+    "summary": "Results",
+    "pairs": "Pairwise tests",
+    "failures": "Failed runs",
+}
 
 
 class Exhibit(NamedTuple):
@@ -49,8 +62,10 @@ class Report:
     cautions: list[str]
     figures: list[Exhibit]
     tables: list[Exhibit]
-    colours: dict[str, str] = field(default_factory=dict)
+    colours: dict[str, tuple[int, str]] = field(default_factory=dict)
     study: Any = None
+    exported: list[Exhibit] | None = None
+    """The figures as they are saved, where they have a width of their own."""
 
     @property
     def formats(self) -> tuple[str, ...]:
@@ -80,42 +95,89 @@ class Report:
             page.section(e.title, e.caption, page.figure(e.content.rendered("svg"), e.title)) for e in self.figures
         ]
         tables = [page.section(e.title, e.caption, page.table(e.name, e.content)) for e in self.tables]
+        leading = sum(table.name in ("effects", "standings") for table in self.tables)
         picker = page.picker(self.colours) if len(self.colours) > 2 and figures else ""
-        body = [page.findings(self.findings, self.cautions), "<div>", picker, *figures, "</div>", *tables]
+        body = [page.findings(self.findings, self.cautions), *tables[:leading]]
+        body += ["<div>", picker, *figures, "</div>", *tables[leading:]]
         return page.page(self.title, self.subtitle, body)
 
     def _exported(self, form: str) -> dict[str, bytes]:
         if form in PICTURES:
-            return {f"{figure.name}.{form}": figure.content.rendered(form) for figure in self.figures}
+            return {f"{figure.name}.{form}": figure.content.rendered(form) for figure in self.exported or self.figures}
         if form in WRITERS:
             return {f"{table.name}.{form}": WRITERS[form](table.content) for table in self.tables}
         return iohprofiler.export(self.study)
 
 
-def of_study(results: Any) -> Report:
-    analysis, description = results.analysis, results.description
-    figures = [Exhibit(name, entry.title, entry.caption, draw(name, results)) for name, entry in FIGURES.items()]
+def of_study(results: Any, width: float | None = None, colour: str | None = None, panels: str | None = None) -> Report:
+    analysis, description, view = results.analysis, results.description, View(results, None, None, None, colour, panels)
+    exported = None if width is None else _figures(View(results, width, None, None, colour, panels))
     failed = results.runs.filter(results.runs["failure"].is_valid()).select(["problem", "setting", "seed", "failure"])
     rows = {
+        "effects": _effects(analysis),
+        "standings": _standings(analysis),
         "measures": analysis.measures,
         "summary": analysis.summary,
         "pairs": analysis.pairs,
         "failures": failed.to_pylist(),
-        "settings": [{"setting": s["label"], "keywords": _brief(s["keywords"])} for s in description["settings"]],
+        "settings": [
+            {"setting": s["label"], "keywords": _brief(s.get("optimiser", s["keywords"]))}
+            for s in description["settings"]
+        ],
     }
     counts = ", ".join(_counted(len(description[name]), name) for name in ("problems", "settings", "seeds"))
     budgets = sorted({problem["budget"] for problem in description["problems"]})
     budget = " to ".join(f"{count:,}" for count in dict.fromkeys([budgets[0], budgets[-1]]))
     return Report(
         description["title"],
-        f"{counts}: {_counted(len(results.runs), 'runs')} of {budget} evaluations",
+        f"{counts}: {_counted(len(results.runs), 'runs')}" + f" of {budget} evaluations" * (budget != "0"),
         results.findings,
         results.cautions,
-        [figure for figure in figures if isinstance(figure.content, Sheet)],
+        _figures(view),
         [Exhibit(name, TITLES.get(name, name.title()), CAPTIONS[name], rows[name]) for name in rows if rows[name]],
-        {setting: look(number)["color"] for number, setting in enumerate(analysis.settings)},
+        {series: (view.number(series), view.look(series)["color"]) for series in view.series},
         results,
+        exported,
     )
+
+
+def _figures(view: View) -> list[Exhibit]:
+    pooled = f" Each colour pools the levels of {' and '.join(view.pooled)}." if view.pooled else ""
+    drawn = ((name, entry, draw(name, view)) for name, entry in FIGURES.items())
+    return [Exhibit(name, e.title, e.caption + pooled * e.pools, figure) for name, e, figure in drawn if figure]
+
+
+def _effects(analysis: Any) -> Rows:
+    rows = []
+    for row in analysis.effects:
+        size, low, high = (None if row[name] is None else round(100 * row[name]) for name in ("effect", "low", "high"))
+        wins = f"{row['best']} over {row['worst']}: {row['wins']:.0%}"
+        if row["by"]:
+            word = "on" if row["by"] == "problem" else "with"
+            wins += f" {word} {row['at']}, {row['wins_elsewhere']:.0%} {word} {row['elsewhere']}"
+        name = " by ".join(factor_name(name) for name in (row["factor"], row["by"]) if name)
+        numbers = {"effect": size, "low": low, "high": high, "p_holm": row["p_holm"]}
+        rows.append({"factor": name, "significant": row["significant"]} | numbers | {"wins": wins})
+    return rows
+
+
+def _standings(analysis: Any) -> Rows:
+    """A row a setting, best first, and a column a problem."""
+    settings = analysis.friedman.ranks or [row["setting"] for row in analysis.measures]
+    rows: dict[str, Any] = {s: {"setting": s} | dict.fromkeys(map(Title, analysis.cells)) for s in settings}
+    for problem in analysis.cells:
+        own = [row for row in analysis.summary if row["problem"] == problem]
+        medians = {row["median"] for row in own} - {None}
+        digits = next((n for n in range(3, 7) if 2 * len({f"{m:.{n}g}" for m in medians}) > len(medians)), 3)
+        for row in own:
+            if (row["success_rate"] or 0) > 0.5 and not analysis.is_noisy(problem):
+                text = f"({row['median_evals']:,.0f})"
+            elif (median := row["median"]) is None:
+                text = "infeasible"
+            else:
+                text = f"{median:,.0f}" if 10**digits - 1 < abs(median) < 1e6 else f"{median:#.{digits}g}".rstrip(".")
+            rows[row["setting"]][Title(problem)] = Marked(row["median"], text, row["standing"])
+    return list(rows.values())
 
 
 def of_run(result: Any) -> Report:

@@ -16,7 +16,7 @@ from islands.config import shadowing
 from islands.errors import InputError
 from islands.problems.bbob import let_ioh_travel
 from islands.run.identity import Point
-from islands.study.trial import Record, Runner, Trial, failure, record_of
+from islands.study.trial import Record, Runner, Trial, failure
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
 BEST_PACE = 2e-9  # Seconds for a unit of that work, until it has been timed.
@@ -28,7 +28,7 @@ def perform(
     runner: Runner, trials: Sequence[Trial], work: Sequence[float], workers: int, address: str | None
 ) -> Generator[tuple[Trial, Record], None, None]:
     """Each trial with its record, as they finish. `work` is the size of a run on each case, where that is known."""
-    if not (workers or address):
+    if not (trials and (workers or address)):
         yield from ((trial, runner([trial])[0]) for trial in trials)
         return
     let_ioh_travel()
@@ -104,21 +104,21 @@ def _chunks(trials: Sequence[Trial], work: Sequence[float], workers: int) -> Ite
         yield chunk
 
 
-def seconds_for(runner: Runner, trials: Sequence[Trial], budgets: Sequence[int]) -> float:
+def seconds_for(runner: Runner, trials: Sequence[Trial]) -> float:
     """One core's time for `trials`, from the first moments of a few of them on each problem."""
     waiting = defaultdict(list)
     for trial in trials:
-        waiting[trial.case].append(trial)
+        waiting[trial.case, runner.settings[trial.setting].optimiser and trial.setting + 1].append(trial)
     total, turns = 0.0, itertools.count()
-    for case, listed in waiting.items():
+    for listed in waiting.values():
         by_setting = list({trial.setting: trial for trial in listed}.values())
         count = min(len(by_setting), -(-PILOTS // len(waiting)))
         pilots = [by_setting[next(turns) * 7919 % len(by_setting)] for _ in range(count)]  # A prime, to spread them.
-        total += len(listed) * budgets[case] * fmean(_seconds_an_evaluation(runner, pilot) for pilot in pilots)
+        total += len(listed) * fmean(_seconds_a_run(runner, pilot) for pilot in pilots)
     return total
 
 
-def _seconds_an_evaluation(runner: Runner, pilot: Trial) -> float:
+def _seconds_a_run(runner: Runner, pilot: Trial) -> float:
     """The better of two tries that compiled nothing. The first of them may still have had to load."""
     rates: list[float] = []
     compiled: list[bool] = []
@@ -127,11 +127,9 @@ def _seconds_an_evaluation(runner: Runner, pilot: Trial) -> float:
         for tries_left in reversed(range(MOST_TRIES)):
             compiled.clear()
             began = monotonic()
-            result = runner.search(pilot, max_time=PILOT_SECONDS)
-            if result.stop != "max_time":
-                record_of(result)
+            share = runner.pilot(pilot, PILOT_SECONDS)
             if not (compiled and tries_left):
-                rates.append((monotonic() - began) / max(result.nfev, 1))
+                rates.append((monotonic() - began) / share)
             if len(rates) == 2:
                 break
     finally:

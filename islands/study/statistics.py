@@ -1,12 +1,13 @@
-"""What a study's runs show: medians, success rates, pairwise tests and ranks across problems.
+"""What a study's runs show: medians, success rates, pairwise tests, ranks across problems and effects of factors.
 
 On one problem, runs are put in one order. Those that reached the target come first, soonest first, so a tie at the
 optimum is settled by speed and never by rounding. The rest follow by final value, and the infeasible by violation.
+On a noisy problem only the final value counts, since an evaluation may pass the target by luck.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,10 +15,11 @@ import numpy as np
 from scipy import stats
 
 from islands.record.convergence import Columns, columns_of, costs_of
+from islands.study.effects import LEVEL, PROBLEM, Effects
+from islands.study.factors import Factors
 from islands.study.tables import MEASURES
 
-LEVEL = 0.05
-LEVEL_ALONE = 0.001  # For Friedman's test where no pair differs, so that it adds next to nothing to LEVEL.
+LEVEL_ALONE = 0.001  # For a further test where the first found nothing, so that it adds next to nothing to LEVEL.
 FEWEST_FOR_INTERVAL = 6  # With fewer, even the range of the runs holds the median less than 95% of the time.
 FEWEST_PROBLEMS = 3
 HUGE = 1e300  # Stands for an infeasible run's value, which NaN would spread through a median.
@@ -42,7 +44,11 @@ class Friedman(NamedTuple):
 
 
 class Analysis:
-    """`summary`, `pairs` and `measures` are lists of rows."""
+    """`summary`, `pairs`, `effects`, `levels` and `measures` are lists of rows.
+
+    One family of tests decides whether there is anything to claim: the effects where several factors are crossed, and
+    otherwise the pairs of settings.
+    """
 
     def __init__(self, description: dict[str, Any], runs: Any) -> None:
         self.problems = {problem["label"]: problem for problem in description["problems"]}
@@ -50,20 +56,70 @@ class Analysis:
         self.runs = columns_of(runs.filter(runs["failure"].is_null()))
         self.cells = {problem: dict(self._cells(problem)) for problem in self.problems}
         self.cells = {problem: cells for problem, cells in self.cells.items() if cells}
-        self.pairs = [row for problem in self.cells for row in self._pairs(problem)]
-        for row, adjusted in zip(self.pairs, holm([row["p"] for row in self.pairs]), strict=True):
-            better = row["a"] if row["a12"] > 0.5 else row["b"]
-            row |= {"p_holm": adjusted, "better": better if adjusted < LEVEL else None}
-        self.friedman = self._friedman()
-        self.measures = list(filter(None, map(self._measures, self.settings)))
+        self.factors = Factors.of(description, runs)
 
     @cached_property
     def summary(self) -> list[dict[str, Any]]:
         return [self._summary(problem, setting) for problem, cells in self.cells.items() for setting in cells]
 
+    @cached_property
+    def measures(self) -> list[dict[str, Any]]:
+        return list(filter(None, map(self._measures, self.settings)))
+
+    @cached_property
+    def pairs(self) -> list[dict[str, Any]]:
+        every = {problem: itertools.combinations(cells, 2) for problem, cells in self.cells.items()}
+        return _decided([row for problem, pairs in every.items() for row in self._tested(problem, pairs)])
+
+    @cached_property
+    def by_factor(self) -> Effects:
+        names = {PROBLEM: list(self.cells)} | self.factors.levels
+        seeds = np.unique(self.runs["seed"])
+        places = np.full((len(seeds), *map(len, names.values())), np.nan)
+        for problem, cells in enumerate(self.cells.values()):
+            for setting in cells.keys() & self.factors.places:
+                runs, ranks = cells[setting]
+                places[seeds.searchsorted(runs["seed"]), problem, *self.factors.places[setting]] = ranks
+        return Effects(places, names)
+
+    @cached_property
+    def effects(self) -> list[dict[str, Any]]:
+        rows = self.by_factor.tests()
+        tested = [row for row in rows if row["p"] is not None]
+        level = LEVEL if not tested or self.is_factorial or self._a_pair_differs else LEVEL_ALONE
+        for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
+            row |= {"p_holm": adjusted, "significant": adjusted < level}
+        return [row | self.by_factor.size(row["factor"], row["by"], bool(row["significant"])) for row in rows]
+
+    @cached_property
+    def levels(self) -> list[dict[str, Any]]:
+        return list(self.by_factor.levels())
+
+    @cached_property
+    def against_baselines(self) -> list[dict[str, Any]]:
+        """Each baseline, as `b`, against the best of the other settings, which was one choice among them all."""
+        ours = [s for s in self.friedman.ranks or self.settings if s not in self.factors.baselines]
+        pairs = [(ours[0], baseline) for baseline in self.factors.baselines if ours]
+        rows = [
+            row for p, cells in self.cells.items() for row in self._tested(p, (x for x in pairs if {*x} <= {*cells}))
+        ]
+        return _decided(rows, len(ours))
+
+    @property
+    def is_factorial(self) -> bool:
+        return len(self.by_factor.factors) > 1
+
     @property
     def found_difference(self) -> bool:
-        return self.friedman.significant or any(row["better"] is not None for row in self.pairs)
+        if any(row["significant"] for row in self.effects):
+            return True
+        if self.is_factorial:
+            return any(row["better"] is not None for row in self.against_baselines)
+        return self.friedman.significant or self._a_pair_differs
+
+    @property
+    def _a_pair_differs(self) -> bool:
+        return any(row["better"] is not None for row in self.pairs)
 
     @property
     def seeds_needed(self) -> int | None:
@@ -75,6 +131,9 @@ class Analysis:
         needed = next(n for n, p in enumerate(apart, 1) if p * len(self.pairs) < LEVEL)
         return needed if max(sizes) < needed else None
 
+    def is_noisy(self, problem: str) -> bool:
+        return bool((self.runs["value_error"][self.runs["problem"] == problem] > 0).any())
+
     def standings(self, problem: str) -> list[str]:
         """The settings, best first."""
         return sorted(self.cells[problem], key=lambda setting: self.cells[problem][setting].ranks.mean())
@@ -85,11 +144,27 @@ class Analysis:
         losers = {row["a"] if row["b"] == setting else row["b"] for row in wins}
         return [other for other in self.standings(problem) if other in losers]
 
+    @cached_property
+    def leaders(self) -> dict[str, list[str]]:
+        """On each problem, the best setting and then those that it is not shown to beat."""
+        found = {}
+        for problem in self.cells:
+            best, *others = self.standings(problem)
+            if not self.is_factorial:
+                behind = set(self.beaten(problem, best))
+            else:  # Among all their pairs, a correction would leave next to nothing.
+                rows = self._tested(problem, [(best, other) for other in others if self.found_difference])
+                behind = {row["b"] for row in _decided(list(rows)) if row["better"] == best}
+            found[problem] = [best, *(other for other in others if other not in behind)]
+        return found
+
     def _cells(self, problem: str) -> Iterator[tuple[str, Cell]]:
         runs = _where(self.runs, "problem", problem)
         if not (n := len(runs["run"])):
             return
         costs, times = costs_of(runs, "value", self.problems[problem]["sign"]), runs["evals_to_target"]
+        if self.is_noisy(problem):
+            times = np.full(n, np.nan)
         places = np.where(np.isnan(times), n + stats.rankdata(costs), stats.rankdata(np.nan_to_num(times)))
         ranks = (stats.rankdata(places) - 0.5) / n
         for setting in self.settings:
@@ -98,35 +173,38 @@ class Analysis:
 
     def _summary(self, problem: str, setting: str) -> dict[str, Any]:
         (runs, ranks), facts = self.cells[problem][setting], self.problems[problem]
-        measure, sign = ("value", facts["sign"]) if facts["optimum"] is None else ("gap", 1.0)
-        costs = np.where(runs["violation"] > 0, HUGE, sign * runs[measure])
+        column, sign = ("value", facts["sign"]) if facts["optimum"] is None else ("gap", 1.0)
+        costs = np.where(runs["violation"] > 0, HUGE, sign * runs[column])
         median, *ends = [sign * x if abs(x) < HUGE / 1e6 else None for x in median_with_interval(costs)]
         times, hit = runs["evals_to_target"], ~np.isnan(runs["evals_to_target"])
         spent = float(np.where(hit, times, runs["nfev"]).sum())
         has_target = facts["target"] is not None
+        best, *tied = self.leaders[problem]
         return {
             "problem": problem,
             "setting": setting,
             "runs": len(ranks),
-            "measure": measure,
+            "measure": facts.get("measure", column) if column == "value" else column,
             "median": median,
             **dict(zip(("low", "high"), ends[:: int(sign)], strict=True)),
             "success_rate": float(hit.mean()) if has_target else None,
             "median_evals": float(np.median(np.where(hit, times, np.inf))) if has_target else None,
             "ert": (spent / int(hit.sum()) if hit.any() else math.inf) if has_target else None,
             "mean_rank": float(ranks.mean()),
+            "standing": "best" if setting == best else "tied" if setting in tied else "behind",
         }
 
-    def _pairs(self, problem: str) -> Iterator[dict[str, Any]]:
+    def _tested(self, problem: str, wanted: Iterable[tuple[str, str]]) -> Iterator[dict[str, Any]]:
         """Pairs of equal sizes are tested in one call, which is far quicker."""
         ranks = {setting: cell.ranks for setting, cell in self.cells[problem].items()}
-        for _, group in itertools.groupby(itertools.combinations(ranks, 2), lambda pair: [len(ranks[s]) for s in pair]):
+        for _, group in itertools.groupby(wanted, lambda pair: [len(ranks[s]) for s in pair]):
             pairs = list(group)
             tests = _mann_whitney(*(np.array([ranks[pair[side]] for pair in pairs]) for side in (0, 1)))
             for (a, b), p, a12 in zip(pairs, *tests, strict=True):
                 yield {"problem": problem, "a": a, "b": b, "a12": float(a12), "p": float(p)}
 
-    def _friedman(self) -> Friedman:
+    @cached_property
+    def friedman(self) -> Friedman:
         """Over the problems on which every setting has runs."""
         settings = [s for s in self.settings if any(s in cells for cells in self.cells.values())]
         whole = [cells for cells in self.cells.values() if len(cells) == len(settings)]
@@ -144,7 +222,8 @@ class Analysis:
         else:
             p = stats.friedmanchisquare(*places.T).pvalue
         nemenyi = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) * math.sqrt(k * (k + 1) / (12 * n))
-        level = LEVEL if any(row["better"] is not None for row in self.pairs) else LEVEL_ALONE
+        found = any(row["significant"] for row in self.effects) if self.is_factorial else self._a_pair_differs
+        level = LEVEL if found else LEVEL_ALONE
         return Friedman(n, ranks, by_setting, float(p), float(nemenyi), bool(p < level))
 
     def _measures(self, setting: str) -> dict[str, Any] | None:
@@ -160,6 +239,13 @@ def holm(p: list[float]) -> list[float]:
     order = np.argsort(p, kind="stable")
     stepped = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
     return np.minimum(stepped, 1)[np.argsort(order)].tolist()
+
+
+def _decided(tests: list[dict[str, Any]], choices: int = 1) -> list[dict[str, Any]]:
+    """The tests of pairs as one family, each with its adjusted p-value and its winner, if it has one."""
+    for row, adjusted in zip(tests, holm([choices * row["p"] for row in tests]), strict=True):
+        row |= {"p_holm": adjusted, "better": row["a" if row["a12"] > 0.5 else "b"] if adjusted < LEVEL else None}
+    return tests
 
 
 def median_with_interval(values: np.ndarray) -> tuple[float, float, float]:

@@ -7,7 +7,8 @@ import itertools
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,11 +19,11 @@ from islands.problems import Problem
 from islands.record.description import describe
 from islands.run.search import Search
 from islands.settings import FIELDS, Settings
-from islands.study import running, terminal
+from islands.study import fronts, running, terminal
 from islands.study.cache import Cache
 from islands.study.cases import Case, case_from
 from islands.study.folder import Folder
-from islands.study.grid import SHORTHAND, Setting, cross
+from islands.study.grid import SHORTHAND, UNNAMED, Setting, baselines_from, cross
 from islands.study.results import Results
 from islands.study.tables import assemble
 from islands.study.trial import Record, Runner, Trial
@@ -43,6 +44,9 @@ class Study:
     `compare` maps a setting, or an option such as "migration.interval", to the values to cross. `variants` maps labels
     to settings that are not crossed with each other. `settings` holds what all runs share. `seeds` is a count or a
     list. A run succeeds within `precision` of a known optimum. Files are named from `folder`.
+
+    `baselines` stand outside the grid. It maps labels to settings, or to an `optimiser(fun, bounds, max_evals, seed)`
+    that minimises `fun`.
     """
 
     def __init__(
@@ -55,13 +59,18 @@ class Study:
         precision: float = 1e-8,
         title: str = "Study",
         folder: FolderName = ".",
+        baselines: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(problems, list | tuple) or not problems:
             raise InputError(f"problems must be a list such as ['sphere(dim=10)'], not {problems!r}")
         precision, home = check_number("precision", precision, 0), Path(folder).absolute()
         self.title = str(title)
-        self.cases = [case_from(problem, precision, home) for problem in problems]
         self.settings = cross(settings or {}, compare or {}, variants or {}, home)
+        if baselines and self.settings[0].label == UNNAMED:
+            self.settings = [replace(self.settings[0], label="Islands")]
+        self.settings += baselines_from(settings or {}, baselines or {}, home)
+        objectives = self.settings[0].keywords.get("objectives")
+        self.cases = [case_from(problem, precision, home, objectives) for problem in problems]
         self.seeds = _seeds(seeds, len(self.cases) * len(self.settings))
         _check_distinct("problems", [case.label for case in self.cases], ": give each a title")
         _check_distinct("settings", [setting.label for setting in self.settings], ": give each a title")
@@ -78,6 +87,11 @@ class Study:
     def read(cls, path: FolderName, **changes: Any) -> "Study":
         """The study in a TOML file, with `changes` to its keys. Changes to `settings` add to the file's."""
         table = toml_files.load(path)
+        if "trainers" in table:
+            from islands.neural.experiment import Experiment
+            from islands.study.training import TrainingStudy
+
+            return TrainingStudy(Experiment.read(path, changes.pop("settings", {}) | changes))
         keys = [key for key in inspect.signature(cls).parameters if key != "folder"]
         try:
             if stray := [key for key in table if key in FIELDS.keys() - {"seed"} or key in SHORTHAND]:
@@ -96,35 +110,56 @@ class Study:
 
         Ctrl-C saves the finished runs and their tables, and then raises KeyboardInterrupt.
         """
-        Settings.of({"out": out, "workers": workers, "address": address, "progress": progress})
-        description, folder = self._describe(), None if out is None else Folder(out)
-        with folder.writing(description) if folder else contextlib.nullcontext():
-            cache, records, new = self._recall(folder, workers, address)
-            finished = running.perform(self._runner, new, self._work, workers, address)
+        return self._run(Settings.of({"out": out, "workers": workers, "address": address, "progress": progress}))
+
+    def _run(self, how: Settings, note: Callable[[Trial, Record], None] = lambda *_: None) -> Results:
+        """`note` is told of every run, new or not."""
+        folder = None if how.out is None else Folder(how.out)
+        with folder.writing(self._describe({})) if folder else contextlib.nullcontext():
+            cache, records, new = self._recall(folder, how.workers, how.address)
+            for kept in records.items():
+                note(*kept)
+            finished, done = self._perform(cache.trials, records, how), 0
             try:
-                with contextlib.closing(finished), terminal.progress(len(records), len(new), progress) as advance:
+                with contextlib.closing(finished), terminal.progress(len(records), len(new), how.progress) as advance:
                     for trial, record in finished:
-                        records[trial] = record
+                        records[trial], done = record, done + 1
                         cache.add(trial, record)
                         advance("failure" in record["summary"])
+                        note(trial, record)
             finally:
                 cache.save()
-                tables = assemble(self._runner, records)
+                description = self._describe(records)
+                tables = assemble(self._runner, records, [each.get("reference") for each in description["problems"]])
                 if folder:
                     folder.save(description, tables)
-        return Results(description, **tables, out=folder.path if folder else None, new_runs=len(new))
+        return Results(description, **tables, out=folder.path if folder else None, new_runs=done)
+
+    def _perform(
+        self, trials: list[Trial], records: dict[Trial, Record], how: Settings
+    ) -> Generator[tuple[Trial, Record], None, None]:
+        """The runs that `records` lacks. Outside optimisers go last, once ours have found which problems are noisy."""
+        ours = [trial for trial in trials if not self.settings[trial.setting].optimiser]
+        yield from running.perform(
+            self._runner, [t for t in ours if t not in records], self._work, how.workers, how.address
+        )
+        noisy = frozenset(trial.case for trial in ours if records[trial]["summary"].get("value_error"))
+        outside = (trial for trial in trials if self.settings[trial.setting].optimiser)
+        new = [trial for trial in outside if records.get(trial, {}).get("noisy") != (trial.case in noisy)]
+        work = [math.inf] * len(self.cases)
+        yield from running.perform(replace(self._runner, noisy=noisy), new, work, how.workers, how.address)
 
     def estimate(self, out: FolderName | None = None) -> Estimate:
         """How many runs there are, how many `out` lacks, and about how long those take. Nothing is written."""
         cache, _, new = self._recall(None if out is None else Folder(out), 0, None)
-        return Estimate(len(cache.trials), len(new), running.seconds_for(self._runner, new, self._budgets))
+        return Estimate(len(cache.trials), len(new), running.seconds_for(self._runner, new))
 
     def _recall(
         self, folder: Folder | None, workers: int, address: str | None
     ) -> tuple[Cache, dict[Trial, Record], list[Trial]]:
         """Begin a sitting, with the user's files as they are now: its cache, the runs that hold, and those to do."""
         self.cases = [case.reloaded() for case in self.cases]
-        self._runner = Runner(self.cases, self.settings)
+        self._runner = type(self._runner)(self.cases, self.settings)
         with parts.loading_once(self._runner.id):
             cache = Cache(folder.cache if folder else None, self._runner, self.seeds)
             records = cache.recall(functools.partial(running.score, self._runner, workers, address))
@@ -141,13 +176,18 @@ class Study:
                 raise InputError(f"{case.label} with {setting.label}: {error}") from error.__cause__
         return search
 
-    def _describe(self) -> dict[str, Any]:
-        problems = [
-            {"label": case.label, "sign": case.sign, "optimum": case.optimum, "target": case.target, "budget": budget}
-            for case, budget in zip(self.cases, self._budgets, strict=True)
-        ]
+    def _describe(self, records: dict[Trial, Record]) -> dict[str, Any]:
+        problems: list[dict[str, Any]] = []
+        for number, (case, budget) in enumerate(zip(self.cases, self._budgets, strict=True)):
+            facts = {"label": case.label, "sign": case.sense, "optimum": case.optimum, "target": case.target}
+            problems.append(facts | {"budget": budget} | ({"measure": case.measure} if case.measure else {}))
+            if case.goals:
+                own = [record for trial, record in records.items() if trial.case == number]
+                problems[-1] |= {"objectives": case.goals.describe(), "reference": fronts.reference_for(case, own)}
         settings = [
             {"label": setting.label, "keywords": describe({k: v for k, v in setting.keywords.items() if k != "args"})}
+            | ({"baseline": True} if setting.is_baseline else {})
+            | ({"optimiser": describe(setting.optimiser)} if setting.optimiser else {})
             for setting in self.settings
         ]
         return {"title": self.title, "problems": problems, "settings": settings, "seeds": self.seeds}

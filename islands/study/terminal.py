@@ -12,6 +12,7 @@ from rich.table import Table
 from islands.study.exports import HEADINGS, shown
 
 COLUMNS = ("setting", "rank", "diversity", "takeover", "accepted_share", "diameter", "spectral_gap")
+MOST_ROWS = 24
 
 
 @contextlib.contextmanager
@@ -41,7 +42,7 @@ def summary(results: Any) -> str:
     table = Table(box=None, header_style="bold", pad_edge=False)
     for name in columns:
         table.add_column(HEADINGS[name], justify="left" if name == "setting" else "right", overflow="fold")
-    for row in rows:
+    for row in rows[:MOST_ROWS]:
         table.add_row(*(shown(name, row[name]).replace("∞", "inf") for name in columns))
     verdict, *details = results.findings
     with console.capture() as captured:
@@ -51,4 +52,6 @@ def summary(results: Any) -> str:
         for sentence in results.cautions:
             console.print(sentence, style="yellow")
         console.print("", table, sep="\n")
+        if len(rows) > MOST_ROWS:
+            console.print(f"The report has the other {len(rows) - MOST_ROWS:,} settings.")
     return captured.get().rstrip().encode(console.encoding, "replace").decode(console.encoding)

@@ -2,24 +2,29 @@
 
 import contextlib
 import functools
+import math
 import secrets
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import topologies
 from islands import api
+from islands.algorithms.catalogue import RECIPES
 from islands.algorithms.operators.neighbourhoods import graph_of, plain_graph
 from islands.algorithms.stream import derive
 from islands.archipelago.mail import KINDS, MIGRANT
+from islands.archipelago.plan import max_evals_of
 from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
 from islands.evaluation.objective import Objective
 from islands.hosts.local import LocalHost
+from islands.problems import BBOB, Problem
 from islands.record.convergence import (
     Course,
     columns_of,
@@ -37,6 +42,8 @@ from islands.run.search import objective_from
 from islands.run.signals import Terminated
 from islands.settings import Settings
 from islands.space.space import Space
+from islands.study import fronts
+from islands.study.baselines import Meter
 from islands.study.cases import Case
 from islands.study.grid import Setting
 
@@ -48,7 +55,10 @@ COLUMNS = {
 """A record holds each table as a matrix of floats, with one of these a row."""
 LINK_KINDS = (*KINDS, "neighbour")
 GRAPH_MEASURES = ("diameter", "mean_path", "spectral_gap")
+ROLES = {"ga": "G", "breeds": "G", "pso": "P", "enhances": "P"}
 Record = dict[str, Any]
+Pair = tuple[int, int]
+"""The numbers of a problem and a setting."""
 
 
 class Trial(NamedTuple):
@@ -65,12 +75,14 @@ class Runner:
     settings: list[Setting]
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     """Of one sitting: a call of `Study.run`, all of whose runs get the user's files as they were first loaded."""
+    noisy: frozenset[int] = frozenset()
+    """The cases on which an outside optimiser's answer is evaluated afresh."""
 
     def __call__(self, trials: Sequence[Trial]) -> list[Record]:
         with parts.loading_once(self.id):
-            return [self._record(trial) for trial in trials]
+            return [self._guarded(trial) for trial in trials]
 
-    def score(self, question: tuple[tuple[int, int], np.ndarray]) -> list[Point] | None:
+    def score(self, question: tuple[Pair, np.ndarray]) -> list[Point] | None:
         """The points at these genes, for a problem and a setting. None where the user's code gives no scores."""
         pair, genes = question
         try:
@@ -84,7 +96,12 @@ class Runner:
 
     def objective(self, trial: Trial, **more: Any) -> Objective:
         case = self.cases[trial.case]
-        return objective_from(case.fun, case.bounds, Settings.of(self.keywords(trial) | more))
+        return objective_from(case.fun, case.bounds, Settings.of(self.keywords(trial) | more), case.sign)
+
+    def is_users(self, pair: Pair) -> bool:
+        """Whether its code is the user's. A built-in problem is all in its name."""
+        built_in = type(self.cases[pair[0]].fun) in (Problem, BBOB)
+        return not built_in or bool(self.keywords(Trial(*pair, 0)).get("constraints"))
 
     def keywords(self, trial: Trial) -> dict[str, Any]:
         shared, own = self.settings[trial.setting].keywords, self.cases[trial.case].settings
@@ -97,19 +114,52 @@ class Runner:
             raise KeyboardInterrupt
         return result
 
-    def _record(self, trial: Trial) -> Record:
+    def pilot(self, trial: Trial, seconds: float) -> float:
+        """Do about so many seconds of a run, and say what share of it that was."""
+        if self.settings[trial.setting].optimiser:
+            meter = self._metered(trial, seconds)[0]
+            return meter.calls / meter.budget if monotonic() > meter.end else 1
+        result = self.search(trial, max_time=seconds)
+        if result.stop == "max_time":
+            return max(result.nfev, 1) / self._budget(trial)
+        record_of(result)
+        return 1
+
+    def record(self, trial: Trial) -> Record:
+        case = self.cases[trial.case]
+        if self.settings[trial.setting].optimiser:
+            began, (meter, answer), noisy = monotonic(), self._metered(trial), trial.case in self.noisy
+            return meter.record(answer, noisy) | {"seconds": monotonic() - began, "noisy": noisy}
+        if case.goals:
+            snapshots = fronts.Snapshots(self._budget(trial))
+            result = self.search(trial, callback=snapshots.watch)
+            if not len(result.fun):
+                return {"summary": {"failure": result.message}}
+            return record_of(result) | {"fronts": snapshots.ending_with(result.nfev, fronts.feasible_costs(result))}
+        result = self.search(trial)
+        if not np.isfinite(result.fun):
+            return {"summary": {"failure": result.message}}
+        points = []
+        if self.is_users(trial[:2]):
+            with contextlib.suppress(ValueError, InputError):  # A choice among arrays cannot be traced to its gene.
+                points.append(Point(Space(case.bounds).encode(result.x), result.fun, result.constraints))
+        return record_of(result) | {"points": points}
+
+    def _guarded(self, trial: Trial) -> Record:
         try:
-            result = self.search(trial)
+            return self.record(trial)
         except Terminated:
             raise
         except (Exception, SystemExit) as error:
             return failure(error)
-        if not np.isfinite(result.fun):
-            return {"summary": {"failure": result.message}}
-        points = []
-        with contextlib.suppress(ValueError, InputError):  # A choice among arrays cannot be traced back to its gene.
-            points.append(Point(Space(self.cases[trial.case].bounds, result.x).x0[0], result.fun, result.constraints))
-        return record_of(result) | {"points": points}
+
+    def _budget(self, trial: Trial) -> int:
+        return max_evals_of(Settings.of(self.keywords(trial)), self.objective(trial).space) or 0
+
+    def _metered(self, trial: Trial, seconds: float = math.inf) -> tuple[Meter, Any]:
+        meter = Meter(self.objective(trial), self.cases[trial.case].sign, self._budget(trial), seconds)
+        optimiser = self.settings[trial.setting].optimiser
+        return meter, meter.run(parts.load(optimiser) if isinstance(optimiser, str) else optimiser, trial.seed)
 
 
 def failure(error: BaseException) -> Record:
@@ -118,7 +168,7 @@ def failure(error: BaseException) -> Record:
 
 
 def record_of(result: Result) -> Record:
-    sign, history = sign_of(result), columns_of(result.history)
+    sign, history, plan = sign_of(result), columns_of(result.history), result.run["plan"]
     held = held_by_epoch(history, sign)
     course = course_of(history, columns_of(result.improvements), sign)
     links, graph = np.array([*links_of(result.migrations, history, held, sign).values()], dtype=float), _graph(result)
@@ -129,17 +179,22 @@ def record_of(result: Result) -> Record:
     spent = np.diff(spent_by_epoch(history), axis=0, prepend=0)[places_of(history, history["epoch"]), history["island"]]
     summary = {
         "value": result.fun,
+        "value_error": result.fun_error,
         "violation": result.violation,
         "nfev": result.nfev,
-        "dim": len(result.x),
+        "dim": len(result.x[0] if result.goals else result.x),
         "islands": held.shape[1],
-        "elites": bool(result.run["plan"]["exchange"]),
+        "roles": "".join(ROLES.get(getattr(RECIPES.get(r.get("name")), "role", ""), "-") for r in plan["recipes"]),
+        "elites": bool(plan["exchange"]),
+        "interval": plan["interval"] if held.shape[1] > 1 else None,
         "diversity": float(spent @ history["diversity"] / spent.sum()),
         "separation": float(spent @ history["separation"] / spent.sum()),
         "takeover": takeover(held),
         "accepted_share": accepted / sent if sent else None,
         "improved_share": improved / sent if sent else None,
     }
+    if result.goals:  # No one island is the best.
+        summary |= dict.fromkeys(("value", "value_error", "takeover", "improved_share"))
     return {
         "seconds": result.elapsed,
         "summary": summary | (_measures(graph.n, graph.edges.tobytes()) if graph else {}),

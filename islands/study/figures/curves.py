@@ -1,6 +1,6 @@
 """Figures over evaluations: convergence, targets reached, and diversity."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,82 +8,96 @@ from matplotlib import ticker
 
 from islands.record.convergence import Columns, columns_of
 from islands.report.plot import INK, Sheet, count_axis, fit_scale
-from islands.study.figures.series import FINEST_GAP, look, plotted, quantity, rows_of, sheet_with_legend, tagged
+from islands.study.figures.view import FINEST_GAP, View, plotted, quantity, rows_of
 
 POINTS, TARGETS, MOST_BANDS = 120, 41, 4
 
 
-def convergence(results: Any) -> Sheet:
-    analysis, steps = results.analysis, _numbers(results.improvements, "evaluation", "value")
-    figure, panels = sheet_with_legend(analysis.settings, list(analysis.cells))
-    for panel, (label, cells) in zip(panels, analysis.cells.items(), strict=True):
-        problem, standings = analysis.problems[label], analysis.standings(label)
+def convergence(view: View) -> Sheet | None:
+    analysis, steps = view.analysis, _numbers(view.results.improvements, "evaluation", "value")
+    if not len(steps["run"]):
+        return None
+    figure, panels = view.by_problem(list(analysis.cells))
+    for label, facets in panels.items():
+        problem, drawn = analysis.problems[label], []
         grid = np.linspace(0, problem["budget"], POINTS + 1)[1:]
-        drawn = []
-        for setting, cell in cells.items():
-            costs = np.array([_best_by(rows_of(steps, run), problem["sign"], grid) for run in cell.runs["run"]])
-            quartiles = _quartiles(costs) * problem["sign"]
-            low, median, high = plotted(problem, quartiles)
-            number = analysis.settings.index(setting)
-            banded = len(cells) <= MOST_BANDS or setting in (standings[0], standings[-1])
-            band = panel.fill_between(grid, low, high, color=look(number)["color"], alpha=0.16 * banded, linewidth=0)
-            tagged(number, [band], "band")
-            tagged(number, panel.plot(grid, median, **look(number)))
-            drawn.append(median)
-        fit_scale(panel, np.array(drawn))
-        if any(row["success_rate"] for row in analysis.summary if row["problem"] == label):
-            panel.axhline(float(plotted(problem, np.array(problem["target"]))), color=INK, linestyle=":", linewidth=0.8)
-        panel.set_ylabel(quantity(problem))
-        count_axis(panel.xaxis)
+        for facet, panel in facets.items():
+            shown = dict(view.runs(label, facet))
+            order = sorted((runs["place"].mean(), series) for series, runs in shown.items())
+            for series, runs in shown.items():
+                costs = np.array([_best_by(rows_of(steps, run), problem["sign"], grid) for run in runs["run"]])
+                low, median, high = plotted(problem, _quartiles(costs) * problem["sign"])
+                look, banded = view.look(series), len(shown) <= MOST_BANDS or series in (order[0][1], order[-1][1])
+                band = panel.fill_between(grid, low, high, color=look["color"], alpha=0.13 * banded, linewidth=0)
+                view.tagged(series, [band], "band")
+                view.tagged(series, panel.plot(grid, median, **look))
+                drawn.append(median)
+            if problem["target"] is not None and np.isfinite(_of(analysis, label, "evals_to_target")).any():
+                panel.axhline(float(plotted(problem, np.array(problem["target"]))), color=INK, ls=":", linewidth=0.8)
+            count_axis(panel.xaxis)
+        fit_scale(first := next(iter(facets.values())), np.array(drawn))
+        first.set_ylabel(quantity(problem))
     figure.supxlabel("Evaluations", fontsize="medium")
     return figure
 
 
-def targets(results: Any) -> Sheet | None:
-    analysis, steps = results.analysis, _numbers(results.improvements, "evaluation", "value")
-    budget = max(analysis.problems[label]["budget"] for label in analysis.cells)
-    grid = np.geomspace(max(budget / 100, 1), budget, POINTS)
-    shares: dict[str, list[np.ndarray]] = {setting: [] for setting in analysis.settings}
-    for label in analysis.cells:
-        for setting, share in _shares_reached(analysis, label, steps, grid):
-            shares[setting].append(share)
-    if not any(shares.values()):
+def targets(view: View) -> Sheet | None:
+    analysis, steps = view.analysis, _numbers(view.results.improvements, "evaluation", "value")
+    levels = {label: found for label in analysis.cells if (found := _levels(analysis, label, steps)) is not None}
+    if not levels:
         return None
-    figure, (panel,) = sheet_with_legend(analysis.settings, [""], 3)
-    for number, found in enumerate(shares.values()):
-        if found:
-            tagged(number, panel.plot(grid, np.mean(found, axis=0), **look(number)))
-    panel.set(xscale="log", xlabel="Evaluations", ylabel="Targets reached", xlim=(grid[0], budget + 1))
-    panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-    panel.xaxis.set_minor_formatter(ticker.NullFormatter())
-    panel.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
+    budget = max(analysis.problems[label]["budget"] for label in levels)
+    grid = np.geomspace(max(budget / 100, 1), budget, POINTS)
+    figure, panels = view.by_problem([""])
+    for facet, panel in panels[""].items():
+        shares = defaultdict(list)
+        for label in levels:
+            for series, runs in view.runs(label, facet):
+                sign = analysis.problems[label]["sign"]
+                costs = np.array([_best_by(rows_of(steps, run), sign, grid) for run in runs["run"]])
+                shares[series].append((costs[..., None] <= levels[label]).mean(axis=(0, 2)))
+        for series, found in shares.items():
+            view.tagged(series, panel.plot(grid, np.mean(found, axis=0), **view.look(series)))
+        panel.set(xscale="log", xlim=(grid[0], budget + 1))
+        panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+        panel.xaxis.set_minor_formatter(ticker.NullFormatter())
+        panel.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
+    figure.axes[0].set_ylabel("Targets reached")
+    figure.supxlabel("Evaluations", fontsize="medium")
     return figure
 
 
-def diversity(results: Any) -> Sheet:
-    return _distances(results, "diversity")
+def diversity(view: View) -> Sheet | None:
+    return _distances(view, "diversity", 1)
 
 
-def separation(results: Any) -> Sheet | None:
-    return _distances(results, "separation") if results.analysis.runs["islands"].max() > 1 else None
+def separation(view: View) -> Sheet | None:
+    return _distances(view, "separation", 2)
 
 
-def _distances(results: Any, column: str) -> Sheet:
-    analysis, history = results.analysis, _numbers(results.history, "epoch", "nfev", column)
-    figure, panels = sheet_with_legend(analysis.settings, list(analysis.cells), 2.4)
-    for panel, (label, cells) in zip(panels, analysis.cells.items(), strict=True):
+def _distances(view: View, column: str, fewest_islands: int) -> Sheet | None:
+    analysis, history = view.analysis, _numbers(view.results.history, "epoch", "nfev", column)
+    if not (analysis.runs["islands"] >= fewest_islands).any():
+        return None
+    figure, panels = view.by_problem(list(analysis.cells))
+    for label, facets in panels.items():
         grid, drawn = np.linspace(0, analysis.problems[label]["budget"], POINTS + 1)[1:], [np.empty(0)]
-        for setting, cell in cells.items():
-            median = np.median([_mean_by(rows_of(history, run), column, grid) for run in cell.runs["run"]], axis=0)
-            if column == "diversity" or cell.runs["islands"].max() > 1:
-                drawn.append(np.maximum(median, 1e-16))
-                number = analysis.settings.index(setting)
-                tagged(number, panel.plot(grid, drawn[-1], marker="." * int(np.isnan(median[-2])), **look(number)))
-        fit_scale(panel, np.concatenate(drawn))
-        count_axis(panel.xaxis)
+        for facet, panel in facets.items():
+            for series, runs in view.runs(label, facet):
+                if len(own := runs["run"][runs["islands"] >= fewest_islands]):
+                    median = np.median([_mean_by(rows_of(history, run), column, grid) for run in own], axis=0)
+                    drawn.append(np.maximum(median, 1e-16))
+                    marker = "." * int(np.isnan(median[-2]))
+                    view.tagged(series, panel.plot(grid, drawn[-1], marker=marker, **view.look(series)))
+            count_axis(panel.xaxis)
+        fit_scale(next(iter(facets.values())), np.concatenate(drawn))
     figure.supxlabel("Evaluations", fontsize="medium")
     figure.supylabel("Distance", fontsize="medium")
     return figure
+
+
+def _of(analysis: Any, problem: str, column: str) -> np.ndarray:
+    return analysis.runs[column][analysis.runs["problem"] == problem]
 
 
 def _numbers(table: Any, *columns: str) -> Columns:
@@ -109,18 +123,14 @@ def _quartiles(costs: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(quartiles), quartiles, np.nan)
 
 
-def _shares_reached(analysis: Any, label: str, steps: Columns, grid: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    problem, cells = analysis.problems[label], analysis.cells[label]
-    runs = {setting: [rows_of(steps, run) for run in cell.runs["run"]] for setting, cell in cells.items()}
-    courses = [problem["sign"] * run["value"][~np.isnan(run["value"])] for listed in runs.values() for run in listed]
+def _levels(analysis: Any, label: str, steps: Columns) -> np.ndarray | None:
+    """A problem's targets, as costs."""
+    problem, values = analysis.problems[label], (rows_of(steps, run)["value"] for run in _of(analysis, label, "run"))
+    courses = [problem["sign"] * own[~np.isnan(own)] for own in values]
     if not (ends := [course[[0, -1]] for course in courses if len(course)]):
-        return
+        return None
     first, best = np.median(ends, axis=0)[0], np.min(ends)
     if problem["optimum"] is None:
-        levels = best + (first - best) * np.geomspace(1, 1e-4, TARGETS)
-    else:
-        optimum = problem["sign"] * problem["optimum"]
-        levels = optimum + np.geomspace(max(first - optimum, FINEST_GAP), max(best - optimum, FINEST_GAP), TARGETS)
-    for setting, listed in runs.items():
-        costs = np.array([_best_by(run, problem["sign"], grid) for run in listed])
-        yield setting, (costs[..., None] <= levels).mean(axis=(0, 2))
+        return best + (first - best) * np.geomspace(1, 1e-4, TARGETS)
+    optimum = problem["sign"] * problem["optimum"]
+    return optimum + np.geomspace(max(first - optimum, FINEST_GAP), max(best - optimum, FINEST_GAP), TARGETS)
