@@ -71,10 +71,16 @@ def _model_file(data: str, given: dict[str, Any]) -> Path | None:
 
 
 def _experiment(options: argparse.Namespace, given: dict[str, Any]) -> int:
-    from islands.neural.experiment import run_experiment
+    from islands.neural.experiment import Experiment
+    from islands.study.training import TrainingStudy, markdown
 
-    results = run_experiment(options.data, tables.say, **given)
-    output.show(options, {"results": results.rows}, results.markdown())
+    experiment = Experiment.read(options.data, given)
+    for note in (note for each in experiment.sets.values() for note in each.examples.notes):
+        tables.say(note)
+    results, rows = TrainingStudy(experiment).scored(tables.say, **experiment.running)
+    if results.out:
+        tables.say(f"Report: {results.report()}")
+    output.show(options, {"results": rows}, markdown(rows))
     return 0
 
 
