@@ -58,6 +58,7 @@ def _of_best(result: Any) -> dict[str, Any]:
         "best": best,
         "x": _listed(facts["x"]),
         "constraints": _listed(facts["constraints"]),
+        "active": ", ".join(f"constraint {n}" for n in np.flatnonzero(getattr(result, "active", ()))[:MOST_VALUES]),
         "info": _listed(facts["info"]),
         "alternatives": alternatives,
     }

@@ -26,6 +26,7 @@ from islands.evaluation import arguments, failed_calls, placeholders, watchdog
 from islands.evaluation import templates as templating
 from islands.evaluation.answers import BadReturn, Outcome
 from islands.space.space import Space
+from islands.space.variables import Choice
 
 TAIL = 2000  # Bytes of each output that a failure shows.
 LONGEST_LINE = 2**20
@@ -97,7 +98,9 @@ class Program:
     def for_run(self, space: Space, objectives: int = 1, out: Any = None) -> "Program":
         """A copy that knows the run that calls it. A placeholder that stands for no variable is refused."""
         failed = out and os.path.abspath(os.path.join(os.path.expanduser(out), "failed"))
-        vars(bound := copy.copy(self)).update(_run=self._checked(space.labels, not space.names, objectives, failed))
+        choices = {str(each.name) for each in space.fields if type(each.variable) is Choice and not each.variable.size}
+        run = self._checked(space.labels, not space.names, objectives, failed)._replace(choices=choices)
+        vars(bound := copy.copy(self)).update(_run=run)
         return bound
 
     def __call__(self, x: Any) -> Any:
@@ -130,6 +133,7 @@ class Program:
         given = {f"x{index}": value for index, value in enumerate(point)} if vector else point
         run = self._run or self._checked(given, vector, None, None)
         values = dict.fromkeys(run.names, placeholders.INACTIVE) | given
+        values |= {name: str(values[name]) for name in run.choices if type(values.get(name)) is list}
         work.mkdir()
         for file, place in arguments.places(self.files).items():
             (work / place).parent.mkdir(exist_ok=True)
@@ -170,6 +174,8 @@ class _Run(NamedTuple):
     """No placeholder takes the values, so they go at the command's end."""
     objectives: int | None
     failed: str | None
+    choices: Collection[str] = ()
+    """A list that one of these holds is one value, and no array."""
 
 
 def _words(command: Any) -> list[str]:

@@ -36,7 +36,7 @@ def findings(result: Any) -> tuple[list[str], list[str]]:
 
 
 def figures(result: Any) -> list[Exhibit]:
-    has_traffic = len(result.run["plan"]["recipes"]) > 1 and not result.goals
+    has_traffic = len(result.run["plan"]["recipes"]) > 1 and not result.goals and result.fun_error == 0
     caption = "A dot marks the island that found a new best. A link is a wedge that points at its receiver."
     found = [("run", "The course of the run", caption * has_traffic, result.plot())]
     if drawn := against_variables(result):

@@ -31,10 +31,10 @@ def draw_front(panel: Any, result: Any) -> None:
     for axis, (name, direction) in zip("xyz", directions.items(), strict=False):
         panel.set(**{f"{axis}label": f"{wrapped(name, 30)} ({direction})"})
         getattr(panel, f"{axis}axis").set_major_locator(ticker.MaxNLocator(4 if len(goals) == 3 else 6))
-    if len(goals) == 3:  # Seen from the side of the worst corner, so that the front faces us.
+    if len(goals) == 3:  # Seen along a diagonal on which the first two trade off from left to right.
         panel.view_init(25, 45 if goals.signs[0] == goals.signs[1] else -45)
         panel.set_box_aspect(None, zoom=0.9)
-    panel.legend(loc="upper left" if len(goals) == 3 else "best")
+    panel.legend(frameon=True, **({"loc": "upper right", "bbox_to_anchor": (1.15, 1)} if len(goals) == 3 else {}))
 
 
 def _parallel(panel: Any, values: np.ndarray, chosen: np.ndarray, directions: dict[str, str]) -> None:

@@ -73,7 +73,8 @@ def _draw(panel: Any, column: Column, values: np.ndarray, feasible: np.ndarray, 
         fit_scale(panel, x, "x")
     else:
         panel.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=bool(np.all(np.nan_to_num(x) % 1 == 0))))
-    fit_scale(panel, values)
+    if best == "best":  # One value is of interest near its lowest, but a front all along.
+        fit_scale(panel, values)
     is_off = np.zeros(len(values), bool) if panel.get_yscale() == "log" else _outliers(values) & ~is_best
     drawn, small = answered & ~is_off & ~is_best, {"ms": 4, "mew": 0.8, "rasterized": True}
     good, bad = (drawn & feasible)[: len(order)].nonzero()[0], drawn & ~feasible
@@ -83,7 +84,7 @@ def _draw(panel: Any, column: Column, values: np.ndarray, feasible: np.ndarray, 
     star = {"marker": "*", "ms": 13, "mec": "white"} if best == "best" else {"marker": ".", "ms": 3, "rasterized": True}
     panel.plot(x[is_best], values[is_best], ls="", color=ORANGE, label=best, **star)
     edge, middle = (
-        {"transform": panel.get_xaxis_transform(), "clip_on": False, **small},
+        {"transform": panel.get_xaxis_transform(), "clip_on": False, "in_layout": False, **small},
         np.median(values[drawn]) if drawn.any() else 0,
     )
     panel.plot(x[~answered], np.full((~answered).sum(), 1.03), "|", color=RED, label="failed", **edge)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from islands.archipelago.statistics import MEAN, SIZE
+from islands.archipelago.statistics import MEAN, NFEV, SIZE
 from islands.hosts.host import Host
 from islands.report.display.progress import Standing
 from islands.report.kinds import kinds_of
@@ -13,8 +13,9 @@ def standing_of(search: Search, host: Host) -> Standing:
     coordinator, islands = search.coordinator, np.array(host.progress(), dtype=float)
     front, archive, noisy = coordinator.front, coordinator.archive, coordinator.noise.found
     constrained = any(len(details["constraints"]) for details in coordinator.details.values() if details)
-    if noisy:  # An island's best is only its luckiest.
-        islands[:, 1] = np.where(coordinator.summaries[:, SIZE] > 0, coordinator.summaries[:, MEAN], np.inf)
+    summaries = coordinator.summaries
+    if noisy:  # An island's best is only its luckiest, and so are the members of one that has evaluated nothing.
+        islands[:, 1] = np.where(summaries[:, [SIZE, NFEV]].all(axis=1), summaries[:, MEAN], np.inf)
     costs = archive.elites.costs
     ranked = costs.argsort(kind="stable")[: 0 if noisy or front else np.count_nonzero(costs < np.inf)]
     return Standing(

@@ -15,7 +15,7 @@ from islands.compiling import jit
 from islands.evaluation.ranking import cost_of
 from islands.report import display
 from islands.report.display.picture import picture
-from islands.report.display.progress import Progress
+from islands.report.display.progress import Progress, Standing
 from islands.run.search import Search
 from islands.settings import Settings
 
@@ -30,7 +30,11 @@ result = islands.maximize(slow, [(-1, 1)], algorithm="PSO", population=5, max_ev
 
 def progress_of(sign=1.0, **settings):
     given = Settings.of({"algorithm": "PSO", "population": 2} | settings)
-    return Progress(Search(sum, [(0, 1)], sign, given).plan, given)
+    return Progress.of(Search(sum, [(0, 1)], sign, given).plan, given)
+
+
+def standing(islands, epoch=0, **more):
+    return Standing(np.array(islands, dtype=float), ["PSO"] * len(islands), epoch)._replace(**more)
 
 
 def test_piped_progress_is_plain_lines_in_the_objectives_own_terms(capfd):
@@ -59,7 +63,7 @@ def test_a_run_inside_another_shows_nothing(capfd):
 
 @pytest.mark.parametrize(("progress", "times"), [(True, 1), (None, 0), (False, 0)])
 def test_compiling_and_news_are_said_only_to_those_who_watch(progress, times, capfd, tmp_path, monkeypatch):
-    plan = progress_of().plan
+    plan = Search(sum, [(0, 1)], 1.0, Settings(algorithm="PSO")).plan
     monkeypatch.setattr(jit, "FOLDER", tmp_path)
     with display.announcing_compiles(progress):
         assert (jit.kernel(lambda: 1)(), jit.kernel(lambda a: a)(2)) == (1, 2)
@@ -73,8 +77,8 @@ def test_speed_and_time_left_count_only_this_calls_work(monkeypatch):
     progress = progress_of(n_islands=2, max_evals=10_000)
     for second, each in [(5, 3000), (6, 3050), (7, 3100)]:  # As when a run is resumed.
         monkeypatch.setattr("islands.report.display.progress.monotonic", lambda second=second: progress.began + second)
-        progress.note([(each, cost_of(0.0, 0.25, 1.0))] * 2, 4)
-    work = "6,200 of 10,000 evaluations, 100 a second, epoch 4"
+        progress.note(standing([(each, cost_of(0.0, 0.25, 1.0))] * 2, 4, busy=0.5))
+    work = "6,200 of 10,000 evaluations, 100 a second, workers 50% busy, epoch 4"
     assert progress.line() == f" 62% | 0:07, 0:38 left | best violation 0.25 | {work}"
 
 
@@ -84,7 +88,7 @@ def test_a_frame_fits_its_terminal_whatever_the_values(n_islands, width, height)
     progress, random = progress_of(n_islands=n_islands), np.random.default_rng(1)
     for count in range(5):
         costs = random.choice([np.inf, 1e280, -1.7e308, -1, 0, 1e-300, 1e250][: count + 3], n_islands)
-        progress.note([(count, cost) for cost in costs], count)
+        progress.note(standing([(count, cost) for cost in costs], count, optima=[(cost, True) for cost in costs[:20]]))
         lines = picture(progress, width, height).plain.splitlines()
         assert len(lines) < height
         assert max(map(len, lines)) < width
@@ -97,8 +101,42 @@ def test_a_frame_fits_its_terminal_whatever_the_values(n_islands, width, height)
 def test_the_sparkline_goes_the_objectives_way_on_a_log_scale(sign, curve):
     progress = progress_of(sign, n_islands=1)
     for step in range(8):
-        progress.note([(step + 1, 10.0**-step)], step)
-    assert picture(progress, 39, 24).plain.splitlines()[1] == f"{curve} best {sign * 1e-7}"
+        progress.note(standing([(step + 1, 10.0**-step)], step))
+    assert picture(progress, 43, 24).plain.splitlines()[1] == f"{curve} best {sign * 1e-7}"
+
+
+def test_a_frame_shows_each_kinds_share_and_which_optima_were_bred():
+    progress, optima = progress_of(-1.0), [(-5.0, True), (-4.0, False)]
+    progress.note(standing([(10, -5), (0, -5), (30, -4), (60, -4)], kinds=["DE", "GA", "DE", "SQP"], optima=optima))
+    assert picture(progress, 80, 24).plain.splitlines()[3:5] == ["budget  SQP 60%, DE 40%", "optima  5 bred, 4"]
+
+
+def test_a_noisy_runs_display_never_shows_its_luckiest_value(capfd):
+    random = np.random.default_rng(1)
+    result = islands.minimize(lambda x: x @ x + random.normal(), [(-5, 5)] * 2, max_evals=3000, seed=1, progress=True)
+    assert f"noisy, {result.fun:.5g} +/- {result.fun_error:.2g}" in capfd.readouterr().err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("width", "height"), [(20, 5), (40, 12), (80, 24)])
+@pytest.mark.parametrize("count", [2, 3, 20])
+def test_a_front_fits_its_terminal(count, width, height):
+    progress, random = progress_of(), np.random.default_rng(1)
+    progress.objectives = {f"objective {number} " * 3: "min" for number in range(count)}
+    for points in (0, 1, 500):
+        front = random.choice([-1.7e308, 0, 1, 1.7e308], (points, count))
+        progress.note(standing([(points + 1, 0)], front=front, hypervolume=points))
+        lines = picture(progress, width, height, ascii_only=True).plain.splitlines()
+        assert len(lines) < height
+        assert all(len(line) < width and line.isascii() for line in lines)
+
+
+def test_a_front_of_two_is_drawn_the_right_way_up():
+    progress = progress_of()
+    progress.objectives = {"cost": "min", "mass": "min"}
+    progress.note(standing([(9, 0)], front=np.array([[1.0, 8], [3, 2]]), hypervolume=1))
+    name, top, *_, bottom, _, axis = picture(progress, 40, 24).plain.splitlines()[5:]
+    assert (name, top.strip(), bottom.split()) == ("mass (min)", "8 │▀", ["2", "│", "▄"])
+    assert axis.split() == ["1", "cost", "(min)", "3"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX terminal")

@@ -191,6 +191,27 @@ def test_several_objectives_are_read_from_one_line(script, line):
         program.for_run(Space([(0, 1)]), 1)([0])
 
 
+def test_every_kind_of_variable_reaches_the_program(script):
+    source = "print(json.dumps({'value': 1, 'info': {'args': sys.argv[1:], 'in': json.load(sys.stdin)}}))"
+    space = {
+        "route": islands.Permutation(["a", "b"]),
+        "bits": islands.Boolean(size=2),
+        "layers": islands.Choice([[8, 4]]),
+        "model": islands.Choice({"svc": {"C": (1, 2)}, "knn": {"k": islands.Integer(1, 9)}}),
+    }
+    x0 = {"route": ["b", "a"], "bits": [True, False], "layers": [8, 4], "model": "knn", "k": 3}
+    program = script(source, "{route}", "--bits={bits:d}", "{layers}", "--C={C}", "--k={k}")
+    result = islands.minimize(program, space, x0=x0, max_evals=1)
+    assert result.info == {"args": ["b", "a", "--bits=1,0", "[8, 4]", "--k=3"], "in": x0}
+
+
+def test_a_programs_front_has_its_named_objectives_and_constraints(script):
+    source = "x = float(sys.argv[1]); print(json.dumps({'mass': 1 - x, 'cost': x, 'constraints': [-x]}))"
+    result = islands.minimize(script(source), [(0, 1)], objectives=["cost", "mass"], algorithm="NSGA2", **QUICK)
+    assert result.fun.tolist() == [[x, 1 - x] for (x,) in result.x]
+    assert result.constraints.tolist() == (-result.x).tolist()
+
+
 @pytest.fixture
 def slow(script, tmp_path):
     """A program whose child takes a minute. It notes that child and its own folder in `started`."""

@@ -109,7 +109,10 @@ def _rows(progress: Progress, chosen: Sequence[int]) -> list[Text]:
     rows = [Text(f"{'island':<{label}}{'evaluations':>13}{'mean' if standing.noisy else 'best':>{VALUE + 1}}", "dim")]
     for island in chosen:
         name = f"{island:>{digits}} {kinds[island]}".ljust(label)
-        best = f"{progress.worth(costs[island]):>{VALUE + 1}}", "bold" if costs[island] == costs.min() else ""
+        best = (
+            f"{progress.worth(costs[island]) if costs[island] < math.inf else '-':>{VALUE + 1}}",
+            "bold" if costs[island] == standing.cost else "",
+        )
         rows.append(Text.assemble((name, colours[kinds[island]]), f"{counts[island]:>13,.0f}", best))
     return rows
 

@@ -34,6 +34,12 @@ class Standing(NamedTuple):
     front: Any = None
     hypervolume: float = 0.0
 
+    @property
+    def cost(self) -> float:
+        """The best or, under noise, the mean on the island with the most evaluations."""
+        counts, costs = self.islands.T
+        return costs[counts.argmax()] if self.noisy else costs.min()
+
 
 class Reading(NamedTuple):
     time: float
@@ -70,7 +76,7 @@ class Progress:
 
     def note(self, standing: Standing) -> None:
         self.standing, (counts, costs) = standing, standing.islands.T
-        best = (-standing.hypervolume or math.inf) if self.objectives else costs.min()
+        best = (-standing.hypervolume or math.inf) if self.objectives else standing.cost
         if (nfev := int(counts.sum()) + standing.tested) > self.latest.nfev:
             traced = costs if len(costs) <= MOST_TRACED else ()
             self.readings.append(Reading(monotonic(), nfev, np.array([best, *traced])))
@@ -78,7 +84,7 @@ class Progress:
             self.readings = self.readings[:-RECENT:2] + self.readings[-RECENT:]
 
     def end(self, standing: Standing, result: Any) -> None:
-        cost = standing.islands[:, 1].min() if self.objectives else cost_of(result.fun, result.violation, self.sign)
+        cost = standing.cost if self.objectives else cost_of(result.fun, result.violation, self.sign)
         if self.objectives and not result.violation:
             standing = standing._replace(front=result.fun, hypervolume=result.hypervolume)
         if standing.optima:
@@ -126,7 +132,7 @@ class Progress:
         standing, ending = self.standing, self.ending
         if standing.front is not None and len(standing.front):
             return "hypervolume", f"{standing.hypervolume:.6g}"
-        cost = ending["cost"] if ending else standing.islands[:, 1].min()
+        cost = ending["cost"] if ending else standing.cost
         if not (standing.noisy and cost < INFEASIBLE):
             return "best", "none yet" if self.objectives and cost < INFEASIBLE else self.worth(cost)
         error = ending["error"] if ending else math.nan
