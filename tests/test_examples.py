@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import islands
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
@@ -25,3 +27,16 @@ def test_the_comparison_of_topologies_ends_in_a_report(run):
     results = run("compare_topologies.py")["results"]
     assert (len(results.runs), results.n_failures) == (40, 0)
     assert "hypercube" in Path("runs/ripples/report.html").read_text(encoding="utf-8")
+
+
+def test_the_solver_is_driven_through_crashes_a_stop_and_a_resume(run):
+    example = run("drive_solver.py")
+    stopped, result = example["stopped"], example["result"]
+    assert (stopped.stop, result.stop, len(result.evaluations)) == ("callback", "max_evals", 80)
+    assert stopped.nfev < 80
+    assert result.fun == pytest.approx(10.83, rel=0.05)  # Where deflection and slenderness are both at their limits.
+    crashes = list(example["out"].glob("failed/*/stderr"))
+    assert len(crashes) >= result.n_failures > 0
+    assert all("buckles" in crash.read_text() for crash in crashes)
+    undisturbed = islands.minimize(example["solver"], example["space"], out="again", **example["settings"])
+    assert (undisturbed.x, undisturbed.n_failures) == (result.x, result.n_failures)
