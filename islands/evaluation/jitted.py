@@ -10,6 +10,8 @@ from numba.experimental import structref
 from numba.extending import intrinsic
 
 from islands.evaluation.compiled import SIGNATURE, Compiled
+from islands.evaluation.decoder import decode, decoder_of
+from islands.space.space import Space
 
 
 @structref.register
@@ -27,10 +29,12 @@ structref.define_proxy(_Box, _BoxType, ["args"])
 class Jitted:
     """`compiled` is None where Python has to make the calls. It is good for as long as this object lives."""
 
-    def __init__(self, function: Any, args: tuple[Any, ...], batch: bool) -> None:
-        self.compiled = None
+    def __init__(self, function: Any, args: tuple[Any, ...], batch: bool, space: Space | None = None) -> None:
+        self.compiled, coded = None, space is not None and not space.plain
+        args = (decoder_of(space), args) if space and coded else args
         try:
-            self._wrapper, self._box = _wrapper(function, numba.typeof(args), batch), _Box(args) if args else None
+            self._wrapper = _wrapper(function, numba.typeof(args), batch, coded)
+            self._box = _Box(args) if args else None
         except (numba.core.errors.NumbaError, NotImplementedError, ValueError, TypeError):
             return
         address = self._box._meminfo.data if self._box else 0
@@ -38,8 +42,8 @@ class Jitted:
 
 
 @functools.lru_cache(maxsize=256)
-def _wrapper(function: Any, args_type: Any, batch: bool) -> Any:
-    """The function gets a copy of its input, to which it may write."""
+def _wrapper(function: Any, args_type: Any, batch: bool, coded: bool) -> Any:
+    """The function gets a copy of its input, to which it may write. If `coded`, the args come after a decoder."""
 
     @intrinsic
     def unbox(typing: Any, data: Any) -> Any:
@@ -60,14 +64,28 @@ def _wrapper(function: Any, args_type: Any, batch: bool) -> Any:
                 x[j] = candidates[row, j]
             values[row] = function(x, *args)
 
+    def each_decoded(candidates: np.ndarray, values: np.ndarray, args: Any) -> None:
+        x, order = np.empty_like(args[0].fixed), np.empty(candidates.shape[1], dtype=np.int64)
+        for row in range(len(values)):
+            decode(args[0], candidates[row], x, order)
+            values[row] = function(x, *args[1])
+
     def together(candidates: np.ndarray, values: np.ndarray, args: Any) -> None:
-        returned = function(candidates.copy(), *args)
+        if coded:
+            fixed, order = args[0].fixed, np.empty(candidates.shape[1], dtype=np.int64)
+            points = np.empty((len(values), len(fixed)), dtype=fixed.dtype)
+            for row in range(len(values)):
+                decode(args[0], candidates[row], points[row], order)
+            returned = function(points, *args[1])
+        else:
+            returned = function(candidates.copy(), *args)
         if returned.shape != values.shape:
             raise ValueError
         for row in range(len(values)):
             values[row] = returned[row]
 
-    score = numba.njit(together if batch else each, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    scorer = together if batch else each_decoded if coded else each
+    score = numba.njit(scorer, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
     def wrapper(candidates: Any, n: int, dim: int, data: Any, values: Any) -> int:
         try:

@@ -1,0 +1,200 @@
+"""The moves of a local search, and a linear model that learns what each will cost.
+
+A move ends up to three features of a candidate, such as "these items are neighbours" or "this bit is set", and begins
+as many. The model has a weight a feature. It learns them from the moves that were tried, as a Kalman filter would
+if their errors were independent.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from islands.algorithms import stream as random
+from islands.algorithms.operators import mixed, permutations
+from islands.compiling.jit import kernel
+from islands.space.space import Genome
+from islands.space.variables import POSITION, REAL, WHOLE
+
+REVERSAL, RUN, DIRECTED_RUN, SWAP, INSERTION, FLIP, EXCHANGE, STEP, WINDOW, MUTATION = range(10)
+"""The first five change an order. Those from STEP on have no features."""
+WAYS = 10
+MOST_WEIGHTS = 2**18  # Past this, features share weights.
+ZONES = 8  # An insertion's feature is the part of the order that its item is in.
+LONGEST_WINDOW = 8
+
+Move = tuple[int, int, int, int]
+"""Its way, its first gene, a gene between or a new value, and its last gene."""
+
+
+class Neighbourhood(NamedTuple):
+    genome: Genome
+    order: np.ndarray
+    """For each permutation, at its genes: the item at each place."""
+    extents: np.ndarray
+    """For each gene, the first and one past the last of its permutation, or of its run of genes that are alike."""
+    genes: np.ndarray
+    """Those that are reals, then whole numbers, then bits and categories, and then positions."""
+    pools: np.ndarray
+    """For each way, the stretch of `genes` that it works on."""
+    reaches: np.ndarray
+    model: np.ndarray
+    """Each feature's weight, and its variance. The first stands for no feature."""
+    scratch: np.ndarray
+
+
+def neighbourhood_of(genome: Genome) -> Neighbourhood:
+    kinds, dim = genome.kinds, len(genome.kinds)
+    starts = np.diff(np.c_[kinds, genome.low, genome.high, genome.parents, genome.branches], axis=0).any(axis=1)
+    edges = np.unique([0, *(np.flatnonzero(starts) + 1), *genome.orders.ravel(), dim])
+    extents = np.c_[edges[:-1], edges[1:]].repeat(np.diff(edges), axis=0)
+    reals, numbers, others = (np.count_nonzero(kinds <= kind) for kind in (REAL, WHOLE, POSITION - 1))
+    runs = (reals, others * bool(np.any((kinds > REAL) & (kinds < POSITION) & (np.ptp(extents, axis=1) > 1))))
+    pools = np.array([(others, dim)] * FLIP + [(reals, others), runs, (0, numbers), runs, (0, dim)])
+    model = np.zeros((min(1 << int(16 * dim * (np.ptp(extents, axis=1).max() + 16)).bit_length(), MOST_WEIGHTS), 2))
+    model[1:, 1] = 1
+    genes, order = kinds.argsort(kind="stable"), np.zeros(dim, dtype=np.int64)
+    return Neighbourhood(genome, order, extents, genes, pools, np.full(dim, 0.2), model, mixed.scratch_for(dim))
+
+
+@kernel(allocates=False)
+def stand_at(around: Neighbourhood, row: np.ndarray) -> None:
+    for k in range(len(around.genome.orders)):
+        start, stop = around.genome.orders[k, 0], around.genome.orders[k, 1]
+        permutations.invert(row[start:stop], around.order[start:stop])
+
+
+@kernel(allocates=False, inline=True)
+def draw(around: Neighbourhood, row: np.ndarray, way: int, stream: np.ndarray) -> Move:
+    a, b = random.halves(random.word_at(random.reserve(stream, 1), 0))
+    j = around.genes[around.pools[way, 0] + int(a * (around.pools[way, 1] - around.pools[way, 0]))]
+    start, stop = around.extents[j, 0], around.extents[j, 1]
+    if way == FLIP:
+        reach = 0.5 * b**3
+        return way, j, int(mixed.changed(around.genome, j, row[j], reach, stream)), j
+    if way == WINDOW:
+        return way, j, 0, min(j + 1 + int(b * b * (LONGEST_WINDOW - 1)), stop - 1)
+    if way >= STEP or stop - start == 1:
+        return way, j, 0, j
+    other = start + int(b * (stop - start - 1))
+    other += other >= j
+    first, last = min(j, other), max(j, other)
+    length = 1 + int(random.uniform(stream) ** 3 * (last - first)) if way in (RUN, DIRECTED_RUN) else 1
+    return way, first, first + length if j == first else last + 1 - length, last
+
+
+@kernel(allocates=False, inline=True)
+def is_real_change(around: Neighbourhood, row: np.ndarray, move: Move) -> bool:
+    way, first, _, last = move
+    return way == MUTATION or (
+        mixed.is_active(around.genome, row, first) and (way != EXCHANGE or row[first] != row[last])
+    )
+
+
+@kernel(allocates=False)
+def make(around: Neighbourhood, row: np.ndarray, move: Move, stream: np.ndarray) -> None:
+    """Change `row`, which is a copy of the candidate that it stands at."""
+    (way, first, middle, last), genome = move, around.genome
+    start, stop = around.extents[first, 0], around.extents[first, 1]
+    if way < FLIP:
+        how = permutations.REVERSAL if way == REVERSAL else permutations.SWAP if way == SWAP else permutations.INSERTION
+        permutations.move(around.order[start:stop], row[start:stop], how, first - start, middle - start, last - start)
+    elif way == FLIP:
+        row[first] = middle
+    elif way == EXCHANGE:
+        row[first], row[last] = row[last], row[first]
+    elif way == STEP:
+        row[first] = mixed.changed(genome, first, row[first], around.reaches[first], stream)
+    elif way == WINDOW:
+        share = 1.0 if random.uniform(stream) < 0.5 else 0.5
+        for j in range(first, last + 1):
+            if j in (first, last) or random.uniform(stream) < share:
+                row[j] = mixed.changed(genome, j, row[j], 0.0 + 1e-9, stream)
+    else:
+        for _ in range(2):
+            mixed.mutate(genome, row, around.scratch, stream)
+
+
+@kernel(allocates=False, inline=True)
+def _feature(table: int, a: int, b: int, size: int) -> int:
+    return max(1, (table * 0x2545F491 + a * 0x9E3779B1 + b * 0x85EBCA77 + (a * b << 7)) >> 5 & (size - 1))
+
+
+@kernel(allocates=False, inline=True)
+def _edge(way: int, wraps: bool, start: int, a: int, b: int, size: int) -> int:
+    """The last item and the first are neighbours in a tour, but not in a queue, so their feature is another."""
+    if way == DIRECTED_RUN:
+        return _feature(WAYS + wraps, start + a, b, size)
+    return _feature(0 + wraps, start + min(a, b), max(a, b), size)
+
+
+@kernel(allocates=False, inline=True)
+def features(around: Neighbourhood, row: np.ndarray, move: Move) -> tuple[int, int, int, int, int, int]:
+    """Three that the move begins, and three that it ends."""
+    (way, first, middle, last), order, size = move, around.order, len(around.model)
+    start, stop = around.extents[first, 0], around.extents[first, 1]
+    if way >= STEP:
+        return 0, 0, 0, 0, 0, 0
+    if way == FLIP:
+        return _feature(way, first, middle, size), 0, 0, _feature(way, first, int(row[first]), size), 0, 0
+    if way == EXCHANGE:
+        pair = _feature(way, first, last, size)
+        return (pair, 0, 0, 0, 0, 0) if row[first] < row[last] else (0, 0, 0, pair, 0, 0)
+    head, tail = order[first], order[last]
+    if way == SWAP:
+        begun = _feature(way, head, last, size), _feature(way, tail, first, size)
+        return begun[0], begun[1], 0, _feature(way, head, first, size), _feature(way, tail, last, size), 0
+    if way == INSERTION:
+        item, old, new = (head, first, last) if middle == first + 1 else (tail, last, first)
+        zones = start + (old - start) * ZONES // (stop - start), start + (new - start) * ZONES // (stop - start)
+        begun = _feature(way, item, new, size), _feature(2, item, zones[1], size) * (zones[0] != zones[1])
+        return (
+            begun[0],
+            begun[1],
+            0,
+            _feature(way, item, old, size),
+            _feature(2, item, zones[0], size) * (zones[0] != zones[1]),
+            0,
+        )
+    opens, closes = first == start, last == stop - 1
+    before, after = order[stop - 1 if opens else first - 1], order[start if closes else last + 1]
+    left, right = _edge(way, opens, start, before, head, size), _edge(way, closes, start, tail, after, size)
+    if way == REVERSAL:
+        return (
+            _edge(way, opens, start, before, tail, size),
+            _edge(way, closes, start, head, after, size),
+            0,
+            left,
+            right,
+            0,
+        )
+    cut, joined = order[middle - 1], order[middle]
+    return (
+        _edge(way, opens, start, before, joined, size),
+        _edge(way, False, start, tail, head, size),
+        _edge(way, closes, start, cut, after, size),
+        left,
+        _edge(way, False, start, cut, joined, size),
+        right,
+    )
+
+
+@kernel(allocates=False, inline=True)
+def predict(model: np.ndarray, touched: tuple[int, ...]) -> tuple[float, float]:
+    """The change in cost, and its variance."""
+    change = variance = 0.0
+    for k in range(3):
+        change += model[touched[k], 0] - model[touched[k + 3], 0]
+        variance += model[touched[k], 1] + model[touched[k + 3], 1]
+    return change, variance
+
+
+@kernel(allocates=False, inline=True)
+def learn(model: np.ndarray, touched: tuple[int, ...], change: float, least: float) -> float:
+    """The least known features take most of the error, which is returned."""
+    predicted, variance = predict(model, touched)
+    for k in range(6):
+        if touched[k]:
+            gain = model[touched[k], 1] / variance
+            model[touched[k], 0] += gain * (change - predicted) * (1 if k < 3 else -1)
+            model[touched[k], 1] = max(model[touched[k], 1] * (1 - gain), least)
+    return change - predicted
