@@ -13,9 +13,12 @@ from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Orders
 from islands.archipelago.plan import Plan
 from islands.archipelago.statistics import BEST_COST, HALT, HALTS, NFEV, NIT
+from islands.archipelago.widening import FULL
 from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import costs_of
 from islands.settings import Settings
+
+REMAINDER = 0.3  # The most of a generation that may be left out.
 
 
 @dataclass(eq=False)
@@ -51,11 +54,12 @@ class Pooled(Asynchronous):
         super().__init__(plan, settings, stored)
 
     def attach(self, islands: list[Island]) -> None:
-        self.islands, self.evaluations = islands, islands[0].evaluations
+        self.islands = islands
+        self.evaluations: Any = islands[0].evaluations
         for number in self.working:
             self._order(number)
         for call in self.calls:
-            if call.is_late and self.evaluations is not None:
+            if call.is_late:
                 self.evaluations.expect(call.batch.genes[~call.taken])
 
     @property
@@ -80,6 +84,8 @@ class Pooled(Asynchronous):
         if self.settings.repeatable:
             count, may_hurry = 0 if self.calls else self.plan.parallel or 1, False
         count = 0 if self.stop else min(count, self._left())
+        if count and self.settings.repeatable:
+            self._cut_remainders(count)
         while count > 0:
             if call := self._next_call(count):
                 count -= len(call.rows)
@@ -222,7 +228,7 @@ class Pooled(Asynchronous):
         return [call for call in self.calls if call.island == number and not call.is_late]
 
     def _hurry(self) -> bool:
-        """Let the island with the most of its batch in go on, as if the rest had failed. False if none can."""
+        """Let the island with the most of its batch in go on without the rest. False if none can."""
         waiting = [self.islands[number] for number in sorted({c.island for c in self.calls if not c.is_late})]
         able: list[Any] = [each for each in waiting if not (each.recipe.waits or each.is_repeating)]
         if not able:
@@ -230,12 +236,25 @@ class Pooled(Asynchronous):
         island = max(able, key=lambda each: each.batch.scored.mean())
         for call in self._awaited(island.number):
             call.is_late = True
+        self._go_on(island)
+        return True
+
+    def _cut_remainders(self, count: float) -> None:
+        """The last few candidates of a generation are left out, if waiting for them would leave the round short."""
+        working: list[Any] = [self.islands[number] for number in sorted(self.working)]
+        ready = sum(len(each.claimed) if each.batch else each.asked or self.plan.sizes[each.number] for each in working)
+        for island in working if ready < FULL * count else ():
+            if 0 < len(island.claimed) <= REMAINDER * len(island.batch or ()) and not island.recipe.waits:
+                self.evaluations.withdraw(island.batch.genes[island.claimed])
+                self._go_on(island)
+
+    def _go_on(self, island: Any) -> None:
+        """Tell the island that the rows with no answer have failed."""
         island.share_evaluations()
         batch, missing = island.batch, ~island.batch.scored
         batch.values[missing], batch.free[missing], batch.scored[missing] = np.nan, True, True
         island.claimed = island.claimed[:0]
         self._advance(island.number, may_ask=False)
-        return True
 
     def _enter_late(self, island: Island, part: Batch) -> None:
         """Late answers count, and are shared. A new best joins its island as a migrant would."""
@@ -243,8 +262,7 @@ class Pooled(Asynchronous):
         before = counts.row[BEST_COST]
         costs = counts.enter(part, plan.sign, plan.keep_evaluations or plan.objectives > 1)
         counts.row[NIT] -= 1
-        if self.evaluations is not None:
-            self.evaluations.add(part)
+        self.evaluations.add(part)
         if costs.min() < before and plan.objectives == 1:
             row = mail.rows_for(part.genes, costs, costs.argsort()[:1], number, mail.MIGRANT, plan.traits)
             row[:, mail.TARGET] = number

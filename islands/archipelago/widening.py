@@ -20,9 +20,9 @@ def widened(layout_for: Callable[[Request], Layout], request: Request, may_add_i
     sizes, shares = np.array(layout.sizes), np.array(layout.weights) * [not each.waits for each in layout.recipes]
     is_open = np.array([not (request.population or recipe.population) for recipe in layout.recipes])
     if not (shares * is_open).any():
-        width = sizes[shares > shares.max() / 10].sum() or sizes.sum()
-        if width < wanted and may_add_islands:
-            return layout_for(request._replace(n_islands=math.ceil(wanted / width * len(sizes))))
+        width = sizes[[any(prior) for prior in layout.priors or [[1]] * len(sizes)] & (shares > 0)].sum()
+        if 0 < width < wanted and may_add_islands:
+            return widened(layout_for, request._replace(n_islands=math.ceil(wanted / width * len(sizes))), True)
         return layout
     if not layout.priors and sizes.sum() - sizes.max() < FULL * wanted:  # A generation's remainder would be a round.
         wanted *= math.ceil(sizes.sum() / wanted)

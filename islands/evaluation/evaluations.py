@@ -118,10 +118,7 @@ class Evaluations:
 
     def add(self, batch: Batch) -> None:
         """Take in rows that have been paid for."""
-        keys = self._keys(batch.genes)
-        for key in keys:
-            self._pending.pop(key, None)
-        self._remember(batch, keys)
+        self._remember(batch, self.withdraw(batch.genes))
         if batch.margins.shape[1] > self._given_constraints:
             raise InputError(
                 "the objective's Outcome has constraints that known has no columns for, so its rows may be infeasible: "
@@ -160,6 +157,12 @@ class Evaluations:
     def expect(self, genes: np.ndarray) -> None:
         """Mark as pending those that were claimed before a checkpoint."""
         self._pending |= zip(self._keys(genes), genes, strict=True)
+
+    def withdraw(self, genes: np.ndarray) -> list[bytes]:
+        """These are no longer pending. Returns their keys."""
+        for key in (keys := self._keys(genes)):
+            self._pending.pop(key, None)
+        return keys
 
     def store(self) -> dict[str, Any]:
         return {"rows": vars(self.batch), "caches": self.caches, "drought": vars(self._drought)}

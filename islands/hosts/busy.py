@@ -5,7 +5,7 @@ from time import monotonic
 import cluster
 from islands.settings import Settings
 
-LOW = 0.7
+LOW, ENOUGH_ROUNDS = 0.7, 3
 QUICKEST = 0.03  # Seconds an evaluation. With quicker ones, round trips matter more than any setting.
 
 
@@ -36,13 +36,13 @@ class Busy:
     def advice(self, settings: Settings, pace: float | None) -> str | None:
         """A sentence, if the share is low and a setting would help."""
         workers = len(self.pool.ready)
-        if self.share is None or self.share >= LOW or (pace or 0) < QUICKEST or self.calls <= workers:
-            return None
-        if not settings.repeatable:
+        is_narrow = self.most_out < LOW * workers
+        is_sure = self.calls >= ENOUGH_ROUNDS * (self.most_out if is_narrow else workers)
+        if self.share is None or self.share >= LOW or (pace or 0) < QUICKEST or not (is_sure and settings.repeatable):
             return None
         if not settings.parallel or settings.parallel % workers:
             remedy = f"parallel={workers} would plan for them all, and repeatable=False would suit uneven calls too"
-        elif self.most_out < LOW * workers:
+        elif is_narrow:
             remedy = "a larger population or n_islands would fill them"
         else:
             remedy = "repeatable=False would not wait for the slow calls"

@@ -15,7 +15,7 @@ from islands.space.variables import Real
 from islands.tables.candidates import points_in
 from islands.tables.sources import Source
 
-COARSEST = 0.005  # The most that rounding may have moved a number, as a share of its size or its variable's range.
+OF_SIZE, OF_RANGE = 0.05, 0.005  # The most that rounding may have moved a number, as a share of either.
 
 
 class Flat(NamedTuple):
@@ -90,6 +90,5 @@ def _slack(told: Flat) -> np.ndarray:
     with np.errstate(over="ignore"):
         is_short |= told.numbers.astype(np.float32) == told.numbers
     size = abs(told.numbers) * ((told.numbers % 1 != 0) | (abs(told.numbers) > 2**53))  # Whole numbers are exact.
-    scale = np.maximum(size, told.ranges)
-    rounding = np.minimum(0.51 * last_digit, COARSEST * scale)
-    return np.maximum(rounding, 1.2e-7 * size * is_short) + 1e-13 * scale + 1e-300
+    rounding = np.minimum(0.51 * last_digit, np.maximum(OF_SIZE * size, OF_RANGE * told.ranges))
+    return np.maximum(rounding, 1.2e-7 * size * is_short) + 1e-13 * np.maximum(size, told.ranges) + 1e-300
