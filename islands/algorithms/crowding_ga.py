@@ -19,7 +19,6 @@ from islands.space.variables import BIT, CATEGORY
 
 LINKAGE, MUTATION = mixed.WAYS, mixed.WAYS + 1  # Ways to breed, after the crossovers for any kind.
 RIVALS = 3  # Members drawn at random, besides its parents, of which a child meets the nearest.
-ALIKE = 0.05  # An arrival that differs from a member in less than this share of its genes competes with it.
 MOST_REPEATS = 20
 
 
@@ -118,7 +117,7 @@ def _admit(ga: Population, slots: np.ndarray, points: np.ndarray, costs: np.ndar
     """Each arrival that has a slot competes with a member that is like it, or else with the worst."""
     taken = np.zeros(len(costs), dtype=np.bool_)
     for i in range(len(costs)):
-        point, slot, nearest = points[i].copy(), linear.highest(ga.costs, len(ga.costs)), ALIKE * points.shape[1]
+        point, slot, nearest = points[i].copy(), linear.highest(ga.costs, len(ga.costs)), mixed.ALIKE * points.shape[1]
         mixed.snap(ga.genome, point, ga.scratch)
         for member in range(len(ga.costs)):
             gap = mixed.difference(ga.genome, point, ga.positions[member], ga.scratch)

@@ -12,6 +12,7 @@ from islands.space.variables import BIT, CATEGORY, POSITION, REAL, WHOLE
 
 UNIFORM, TWO_POINT, BLEND = range(3)
 WAYS = 3  # Of crossing. Permutations have as many.
+ALIKE = 0.05  # Candidates that differ in less than this share of their genes count as one.
 
 
 def scratch_for(dim: int) -> np.ndarray:
