@@ -15,7 +15,7 @@ from islands.algorithms.operators.elites import UNBRED, UNFINISHED, Finds, finds
 from islands.algorithms.operators.penalty import penalised
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
-from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, is_open_ended, sizes_of, spend
+from islands.algorithms.sizing import RestartingRecipe, horizon_of, is_open_ended, sizes_of, spend
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.errors import check_name, check_number
@@ -25,6 +25,8 @@ from islands.evaluation.ranking import rank
 STALE = 2  # The age, in generations, at which a personal best stops attracting and may be forgotten.
 SEEDED_SIGMA = 0.02  # The first step from the user's starting point. It soon grows if it is too short.
 FIRST_BREADTH = 2.5  # With no end in sight, a wide population starts at this many times the local size.
+WIDE_SIGMA = 0.12  # A shorter first step would only find the last run's optimum again.
+LAST_RUN = 6  # A run is the last if there is time for fewer than this many like it.
 CONVERGED = 0.01  # A run that ends with steps shorter than this share of the ranges has found an optimum.
 
 
@@ -56,21 +58,25 @@ def begin_run(swarm: Swarm, sigma: float) -> None:
 
 @kernel(allocates=False)
 def _restart(swarm: Swarm) -> None:
-    """Begin a run: around the best known point at a random scale, or from a random place."""
+    """Begin a run from a random place, or around the best known point or, if it is wide, where the last one ended."""
     scalars, centre = swarm.scalars[0], swarm.model.vectors[CENTRE]
-    best, sigma = linear.lowest(swarm.costs, scalars.size), 0.2
+    best, sigma, chance = linear.lowest(swarm.costs, scalars.size), 0.2, random.uniform(swarm.stream)
     if scalars.seeded and scalars.spent:
         linear.copy(swarm.positions[best], centre)
         sigma, scalars.seeded = SEEDED_SIGMA, False
-    elif swarm.costs[best] < math.inf and random.uniform(swarm.stream) < (0.5 if scalars.local else 0.8):
+    elif scalars.local and swarm.costs[best] < math.inf and chance < 0.5:
         linear.copy(swarm.positions[best], centre)
-        sigma = 0.1 * math.pow(0.03 if scalars.local else 0.2, random.uniform(swarm.stream))
+        sigma = 0.1 * math.pow(0.03, random.uniform(swarm.stream))
+    elif not scalars.local and scalars.best < math.inf and chance < 0.8:
+        sigma = WIDE_SIGMA
     else:
         for j in range(len(centre)):
             centre[j] = swarm.low[j] + (0.1 + 0.8 * random.uniform(swarm.stream)) * (swarm.high[j] - swarm.low[j])
     begin_run(swarm, sigma)
-    if scalars.open_ended:  # A run costs about as much as all before it.
-        _resize(swarm, max(int(scalars.spent / scalars.generations), int(FIRST_BREADTH * scalars.least)))
+    if scalars.open_ended:  # A run costs about as much as all before it, but the last takes all that is left.
+        size = max(scalars.spent / scalars.generations, FIRST_BREADTH * scalars.least)
+        affordable = (scalars.end - scalars.spent) / scalars.generations
+        scalars.planned = affordable if scalars.spent and size < affordable < LAST_RUN * size else size
 
 
 @kernel(allocates=False)
@@ -93,8 +99,8 @@ def ask(swarm: Swarm) -> int:
     centre, steps, low, high = swarm.model.vectors[CENTRE], swarm.model.steps, swarm.low, swarm.high
     if scalars.over:
         _restart(swarm)
-    if not scalars.open_ended:  # As many as leave time to converge.
-        _resize(swarm, int((scalars.horizon - scalars.spent) / scalars.generations))
+    left = (scalars.end if scalars.open_ended else scalars.horizon) - scalars.spent
+    _resize(swarm, int(min(left / scalars.generations, scalars.planned)))  # As many as leave time to converge.
     n = scalars.size
     for j in range(len(centre)):
         centre[j] = clip(centre[j], low[j], high[j])
@@ -157,7 +163,7 @@ def tell(swarm: Swarm, costs: np.ndarray) -> None:
 
 
 @dataclass(frozen=True)
-class CMAES(AdaptiveRecipe):
+class CMAES(RestartingRecipe):
     """CMA-ES with negative weights and restarts.
 
     A "wide" population grows from run to run or, if it knows its budget, shrinks as that runs out.
@@ -175,6 +181,10 @@ class CMAES(AdaptiveRecipe):
         check_number("pull", self.pull, 0, 1)
         check_name("scope", self.scope, ("wide", "local"))
 
+    @property
+    def refines(self) -> bool:
+        return self.scope == "local"
+
     def default_size(self, dim: int) -> int:
         return 4 + int(3 * math.log(dim))
 
@@ -183,8 +193,8 @@ class CMAES(AdaptiveRecipe):
         least, most = sizes_of(habitat, 0 if local else horizon / generations)
         scalars = numbers(
             size=least, least=least, most=most, spent=0, horizon=horizon, generations=generations, local=local,
-            pull=float(self.pull), over=True, weighed=False, idle=0, best=0.0, typical=0.0, spread=0.0,
-            seeded=len(habitat.x0) > 0, open_ended=is_open_ended(habitat),
+            pull=float(self.pull), over=True, weighed=False, idle=0, best=math.inf, typical=0.0, spread=0.0,
+            seeded=len(habitat.x0) > 0, open_ended=is_open_ended(habitat), planned=float(most), end=math.inf,
         )  # fmt: skip
         positions, costs = np.tile(habitat.low, (most + elite_swarm.MOST, 1)), np.full(most + elite_swarm.MOST, np.inf)
         return Swarm(

@@ -13,7 +13,7 @@ from islands.algorithms import stream as random
 from islands.algorithms.operators import linear
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
-from islands.algorithms.sizing import AdaptiveRecipe, horizon_of, is_open_ended, sizes_of, spend, triangle
+from islands.algorithms.sizing import RestartingRecipe, horizon_of, is_open_ended, sizes_of, spend, triangle
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import HUGE, rank
@@ -48,8 +48,9 @@ def _restart(ga: Population) -> int:
     """A new population, as large as the budget that is left can bring to an end."""
     scalars = ga.scalars[0]
     scalars.began, scalars.archived, scalars.generation, scalars.idle, scalars.turning = scalars.spent, 0, 0, 0, 0.5
-    if scalars.open_ended:  # A course costs as much as all before it.
-        scalars.horizon = max(FIRST_COURSE * len(ga.low), 2 * scalars.spent)
+    if scalars.open_ended:  # A course costs as much as all before it, or less if the end is near.
+        planned = max(FIRST_COURSE * len(ga.low), 2 * scalars.spent)
+        scalars.horizon = int(clip(scalars.end, scalars.spent + (planned - scalars.spent) / 4, float(planned)))
     scalars.first = max(scalars.least, min(int(BREADTH * math.sqrt(scalars.horizon - scalars.spent)), len(ga.costs)))
     for kind in range(2):
         for k in range(MEMORY):
@@ -64,7 +65,10 @@ def _learn_axes(ga: Population) -> bool:
     n, (dim, columns) = ga.scalars[0].size, ga.covariance.shape
     if columns == 1:
         return False
-    rate = 1.0 if ga.scalars[0].generation == 1 else min(0.5, n / (dim * dim))
+    generation, gap = ga.scalars[0].generation, 1 + int(0.1 * dim * dim / n)  # A few members teach it little.
+    if (generation - 1) % gap:
+        return ga.scalars[0].has_axes > 0
+    rate = 1.0 if generation == 1 else min(0.5, gap * n / (dim * dim))
     for j in range(dim):
         mean, unit = 0.0, math.sqrt(rate / n) / (ga.high[j] - ga.low[j])
         for i in range(n):
@@ -89,7 +93,8 @@ def _ask(ga: Population) -> int:
     if scalars.over:
         return _restart(ga)
     n, dim, turned = scalars.size, len(ga.low), 0
-    turning = scalars.turning if _learn_axes(ga) else 0.0
+    scalars.has_axes = _learn_axes(ga)
+    turning = scalars.turning if scalars.has_axes else 0.0
     rank(ga.costs[:n], ga.order[:n])
     for i in range(n):
         kind = int(random.uniform(stream) < turning)
@@ -195,7 +200,7 @@ def _tell(ga: Population, costs: np.ndarray) -> None:
 
 
 @dataclass(frozen=True)
-class DifferentialEvolution(AdaptiveRecipe):
+class DifferentialEvolution(RestartingRecipe):
     """Each child moves from its parent towards an elite and along the difference of two others, and may replace it."""
 
     ask_kernel, tell_kernel = _ask, _tell
@@ -208,7 +213,8 @@ class DifferentialEvolution(AdaptiveRecipe):
         least, most = sizes_of(habitat, BREADTH * math.sqrt(horizon))
         scalars = numbers(
             size=least, least=least, first=least, spent=0, began=0, horizon=horizon, over=True,
-            generation=0, idle=0, archived=0, turning=0.5, open_ended=is_open_ended(habitat),
+            generation=0, idle=0, archived=0, turning=0.5, open_ended=is_open_ended(habitat), end=math.inf,
+            has_axes=False,
         )  # fmt: skip
         positions = np.tile(habitat.low, (most, 1))
         return Population(
@@ -220,7 +226,7 @@ class DifferentialEvolution(AdaptiveRecipe):
             memory=np.zeros((2, MEMORY, 2)),
             covariance=triangle(habitat),
             factor=triangle(habitat),
-            block=np.zeros((habitat.dim, most)),
+            block=linear.block_for(habitat.dim, most),
             order=np.zeros(most, dtype=np.int64),
             low=habitat.low,
             high=habitat.high,

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.operators.elites import BRED, UNBRED, Elites, admit, admit_each
-from islands.algorithms.operators.starts import spread
+from islands.algorithms.operators.elites import BRED, Elites, admit, admit_each, count_below
 from islands.algorithms.recipe import Habitat, Individuals
 from islands.algorithms.rows import clip
 from islands.algorithms.sizing import SizedRecipe
@@ -16,10 +15,8 @@ from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import rank
 
-RADIUS = 0.1  # Elites closer than this count as one.
-WARM_UP = 6  # Flights that come back before any child is bred.
-FRESH = 0.3  # The share of children that start at random.
-NARROWEST, NARROWING = 4, 50.0  # Parents come from a top that narrows to this many, half way after so many flights.
+RADIUS = 0.08  # Elites closer than this count as one.
+NARROWEST, NARROWING = 4, 75.0  # Parents come from a top that narrows to this many, half way after so many flights.
 MUTATED = 0.5  # The share of children with a gene or two drawn afresh.
 
 
@@ -35,29 +32,20 @@ class Population(NamedTuple):
 
 
 @kernel(allocates=False)
-def random_child(low: np.ndarray, high: np.ndarray, stream: np.ndarray, child: np.ndarray, spread: np.ndarray) -> None:
-    share = 0.05 + 0.25 * random.uniform(stream)
-    for j in range(len(child)):
-        child[j], spread[j] = low[j] + random.uniform(stream) * (high[j] - low[j]), share * (high[j] - low[j])
-
-
-@kernel(allocates=False)
 def _breed(ga: Population, order: np.ndarray, stream: np.ndarray, child: np.ndarray, spread: np.ndarray) -> float:
-    """Write a child, and how far around it to search in each gene. Returns its better parent's cost, if it has one."""
-    (parents, costs, width, _), flights, known = ga.elites, ga.scalars[0].flights, 0
-    for cost in costs:
-        known += cost < math.inf
-    if known < 2 or random.uniform(stream) < FRESH:
-        random_child(ga.low, ga.high, stream, child, spread)
-        return math.inf
-    top = min(known, NARROWEST + int(len(costs) / (1 + (flights / NARROWING) ** 2)))
+    """Write a child, and how far around it to search in each gene. Returns its better parent's cost.
+
+    `order` ranks the elites, of which there must be two.
+    """
+    (parents, costs, width, _), flights = ga.elites, ga.scalars[0].flights
+    top = min(count_below(costs, math.inf), NARROWEST + int(len(costs) / (1 + (flights / NARROWING) ** 2)))
     first, second = random.below(stream, top), random.below(stream, top - 1)
     second += second >= first
     better, worse = parents[order[min(first, second)]], parents[order[max(first, second)]]
     crossed, reach = 0.1 + 0.4 * random.uniform(stream), 0.3 + 0.6 * random.uniform(stream)
     for j in range(len(child)):
         child[j] = worse[j] if random.uniform(stream) < crossed else better[j]
-        spread[j] = clip(reach * abs(better[j] - worse[j]), 0.01 * width[j], 0.3 * width[j])
+        spread[j] = clip(reach * abs(better[j] - worse[j]), 0.02 * width[j], 0.3 * width[j])
     for _ in range(1 + random.below(stream, 2) if random.uniform(stream) < MUTATED else 0):
         j = random.below(stream, len(child))
         child[j], spread[j] = ga.low[j] + random.uniform(stream) * width[j], 0.2 * width[j]
@@ -66,22 +54,21 @@ def _breed(ga: Population, order: np.ndarray, stream: np.ndarray, child: np.ndar
 
 @kernel
 def _brood(ga: Population, count: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    count = count if count_below(ga.elites.costs, math.inf) > 1 else 0
     stream, order = np.full(1, seed, dtype=np.uint64), np.empty_like(ga.order)
     children, spreads = np.empty((count, len(ga.low))), np.empty((count, len(ga.low)))
     costs, origins = np.empty(count), np.empty(count)
     rank(ga.elites.costs, order)
     for i in range(count):
-        if ga.scalars[0].flights < WARM_UP:
-            random_child(ga.low, ga.high, stream, children[i], spreads[i])
-            costs[i] = math.inf
-        else:
-            costs[i] = _breed(ga, order, stream, children[i], spreads[i])
-        origins[i] = BRED if costs[i] < math.inf else UNBRED
+        costs[i], origins[i] = _breed(ga, order, stream, children[i], spreads[i]), BRED
     return children, costs, spreads, origins
 
 
 @kernel(allocates=False)
 def _ask(ga: Population) -> int:
+    if count_below(ga.elites.costs, math.inf) < 2:
+        random.scatter(ga.stream, ga.low, ga.high, ga.candidates)
+        return len(ga.candidates)
     rank(ga.elites.costs, ga.order)
     for child in ga.candidates:
         _breed(ga, ga.order, ga.stream, child, ga.spreads)
@@ -111,7 +98,8 @@ class EliteGA(SizedRecipe):
         return 30
 
     def start(self, habitat: Habitat) -> Population:
-        x, size = spread("uniform", habitat), habitat.size
+        size = max(habitat.size, 4)
+        x = np.tile(habitat.low, (size, 1))
         elites = Elites(x.copy(), np.full(size, np.inf), habitat.high - habitat.low, RADIUS)
         order, stream = np.zeros(size, dtype=np.int64), random.start(habitat.seed)
         return Population(

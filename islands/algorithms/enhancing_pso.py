@@ -10,7 +10,7 @@ import numpy as np
 
 from islands.algorithms import cmaes
 from islands.algorithms import stream as random
-from islands.algorithms.elite_ga import RADIUS, random_child
+from islands.algorithms.elite_ga import RADIUS
 from islands.algorithms.operators import covariance, linear
 from islands.algorithms.operators.elites import (
     UNBRED,
@@ -19,6 +19,7 @@ from islands.algorithms.operators.elites import (
     Finds,
     admit,
     admit_each,
+    count_below,
     finds_for,
     note_find,
 )
@@ -32,17 +33,19 @@ from islands.algorithms.sizing import SizedRecipe
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 
-SWARM = Flying(inertia=0.6, cognitive=1.45, social=1.45)
-SHORTEST, LONGEST, LENGTHENING = 20.0, 200.0, 25.0  # Evaluations a variable in a flight: half way after so many.
+SWARM = Flying(inertia=0.6, cognitive=1.5, social=1.5)
+FRESH = 0.3  # The share of flights that start around a random point, though a child is waiting.
+SHORTEST, LONGEST, LENGTHENING = 50.0, 200.0, 60.0  # Evaluations a variable in a flight: half way after so many.
 REMEMBERED = 20  # Earlier flights that one is compared with, at a quarter and at half of its length.
-KEPT = (0.5, 0.3)  # It goes on if it is within this share of the best of them.
+KEPT = (0.35, 0.39)  # It goes on if it is within this share of the best of them.
 POLISHED = 3  # A flight that would rank this high among the island's elites is polished,
 ROUND, MOST_ROUNDS = 100, 10  # in rounds of this many evaluations a variable.
+MOST_WAITING = 6
 STARTING, FLYING, POLISHING = range(3)
 
 
 class Queue(NamedTuple):
-    """Children that wait for a flight. The newest is last, and goes first."""
+    """Children that wait for a flight. The newest is last, and goes first. A row is always to spare."""
 
     children: np.ndarray
     spreads: np.ndarray
@@ -67,21 +70,26 @@ class Swarm(NamedTuple):
 
 @kernel(allocates=False)
 def _launch(swarm: Swarm) -> None:
-    """Scatter the particles about the next child or, with none waiting, about a random point."""
+    """Scatter the particles about the next child or, with none waiting, about a random point.
+
+    A flight is no longer than all those before it, so that the first results come back soon.
+    """
     scalars, queue, low, high = swarm.scalars[0], swarm.queue, swarm.polish.low, swarm.polish.high
-    if scalars.waiting:
-        scalars.waiting -= 1
-    else:
-        random_child(low, high, swarm.stream, queue.children[0], queue.spreads[0])
-        queue.origins[0] = UNBRED
+    is_bred = scalars.waiting > 0 and random.uniform(swarm.stream) > FRESH
+    scalars.waiting -= is_bred
     child, spreads = queue.children[scalars.waiting], queue.spreads[scalars.waiting]
+    if not is_bred:
+        share, queue.origins[scalars.waiting] = 0.05 + 0.25 * random.uniform(swarm.stream), UNBRED
+        for j in range(len(child)):
+            width = high[j] - low[j]
+            child[j], spreads[j] = low[j] + random.uniform(swarm.stream) * width, share * width
     for i in range(len(swarm.bests)):
         swarm.best_costs[i] = math.inf
         for j in range(len(child)):
             swarm.candidates[i, j] = clip(child[j] + spreads[j] * random.normal(swarm.stream), low[j], high[j])
             swarm.flight.velocities[i, j] = 0.5 * spreads[j] * random.normal(swarm.stream)
     grown = scalars.flights / (scalars.flights + LENGTHENING)
-    scalars.length = int(len(child) * (SHORTEST + (LONGEST - SHORTEST) * grown))
+    scalars.length = min(int(len(child) * (SHORTEST + (LONGEST - SHORTEST) * grown)), scalars.total)
     scalars.origin, scalars.task, scalars.spent, scalars.stage = int(queue.origins[scalars.waiting]), FLYING, 0, 0
     scalars.flights += 1
     swarm.costs[0] = math.inf
@@ -103,21 +111,13 @@ def _asker(fly: Any) -> Any:
 
 
 @kernel(allocates=False)
-def _count_better(costs: np.ndarray, cost: float) -> int:
-    count = 0
-    for other in costs:
-        count += other < cost
-    return count
-
-
-@kernel(allocates=False)
 def _is_behind(swarm: Swarm) -> bool:
     """Whether most earlier flights of its origin were better at this stage, and it is not among the best elites."""
     scalars, cost = swarm.scalars[0], swarm.costs[0]
     earlier = swarm.earlier[scalars.stage, scalars.origin]
-    known, better = _count_better(earlier, math.inf), _count_better(earlier, cost)
+    known, better = count_below(earlier, math.inf), count_below(earlier, cost)
     earlier[known if known < REMEMBERED else scalars.flights % REMEMBERED] = cost
-    is_promising = _count_better(swarm.elites.costs, cost) < POLISHED
+    is_promising = count_below(swarm.elites.costs, cost) < POLISHED
     return known >= 4 and better > (1 - KEPT[scalars.stage]) * known and not is_promising
 
 
@@ -129,7 +129,7 @@ def _begin_polish(swarm: Swarm) -> None:
     for j in range(dim):
         square = 0.0
         for i in range(n):
-            if 2 * _count_better(swarm.best_costs, swarm.best_costs[i]) < n:
+            if 2 * count_below(swarm.best_costs, swarm.best_costs[i]) < n:
                 square += 2 / n * ((swarm.bests[i, j] - swarm.positions[0, j]) / swarm.elites.width[j]) ** 2
         scales[j], total = math.sqrt(square), total + square
     sigma = max(math.sqrt(total / dim), 1e-4)
@@ -145,17 +145,17 @@ def _begin_polish(swarm: Swarm) -> None:
 
 @kernel(allocates=False)
 def _is_polished(swarm: Swarm) -> bool:
-    """Whether CMA-ES has converged, or its last round gained too little to catch up with the best elite."""
+    """Whether CMA-ES has converged, or its last round gained too little to change its rank among the elites."""
     scalars, cost = swarm.scalars[0], swarm.costs[0]
     if scalars.spent < (scalars.stage + 1) * ROUND * swarm.bests.shape[1]:
         return swarm.polish.scalars[0].over
-    gain, behind = (
-        scalars.before - cost,
-        cost - swarm.elites.costs[linear.lowest(swarm.elites.costs, len(swarm.elites.costs))],
-    )
+    elites = swarm.elites.costs
+    gain, best, third = scalars.before - cost, elites[linear.lowest(elites, len(elites))], math.inf
+    for other in elites:
+        third = min(third, other) if count_below(elites, other) >= POLISHED - 1 else third
     scalars.stage, scalars.before = scalars.stage + 1, cost
-    has_stalled = 10 * gain < behind if gain > 0 else scalars.stage > 1
-    return has_stalled or scalars.stage == MOST_ROUNDS or swarm.polish.scalars[0].over
+    is_slow = 15 * gain < cost - best or 1000 * gain < third - best < math.inf
+    return (is_slow if gain > 0 else scalars.stage > 1) or scalars.stage == MOST_ROUNDS or swarm.polish.scalars[0].over
 
 
 @kernel(allocates=False)
@@ -171,19 +171,22 @@ def _tell(swarm: Swarm, costs: np.ndarray) -> None:
     if costs[best] < swarm.costs[0]:
         linear.copy(swarm.candidates[best], swarm.positions[0])
         swarm.costs[0] = costs[best]
-    scalars.spent += len(costs)
+    scalars.spent, scalars.total = scalars.spent + len(costs), scalars.total + len(costs)
     if scalars.task == POLISHING:
         cmaes.tell(swarm.polish, costs)
         if _is_polished(swarm):
             _land(swarm, scalars.origin)
         return
     remember(swarm.bests, swarm.best_costs, swarm.candidates, costs)
-    if scalars.stage < len(KEPT) and 4 * scalars.spent >= (scalars.stage + 1) * scalars.length:
+    if scalars.length < SHORTEST * swarm.bests.shape[1]:
+        if scalars.spent >= scalars.length:
+            _land(swarm, int(UNFINISHED))
+    elif scalars.stage < len(KEPT) and 4 * scalars.spent >= (scalars.stage + 1) * scalars.length:
         if _is_behind(swarm):
             _land(swarm, int(UNFINISHED))
         scalars.stage += 1
     elif scalars.spent >= scalars.length:
-        if swarm.costs[0] < math.inf and _count_better(swarm.elites.costs, swarm.costs[0]) < POLISHED:
+        if swarm.costs[0] < math.inf and count_below(swarm.elites.costs, swarm.costs[0]) < POLISHED:
             _begin_polish(swarm)
         else:
             _land(swarm, scalars.origin)
@@ -208,7 +211,7 @@ class EnhancingPSO(SizedRecipe):
         size, dim = max(habitat.size, 4), habitat.dim
         habitat = dataclasses.replace(habitat, size=size, size_is_fixed=True, x0=habitat.x0[:0])
         x, polish, finds = spread("uniform", habitat), cmaes.CMAES(scope="local").start(habitat), finds_for(dim)
-        positions, costs, waiting = x.copy(), np.full(size, np.inf), finds.positions
+        positions, costs, waiting = x.copy(), np.full(size, np.inf), np.zeros((MOST_WAITING + 1, dim))
         columns = max(2, round(math.sqrt(size)))
         edges = [(i, (i + step) % size) for i in range(size) for step in {1, size - 1, columns, size - columns}]
         return Swarm(
@@ -220,11 +223,13 @@ class EnhancingPSO(SizedRecipe):
             positions=positions,
             costs=costs,
             elites=Elites(positions[1:], costs[1:], habitat.high - habitat.low, RADIUS),
-            queue=Queue(waiting.copy(), waiting.copy(), finds.origins.copy()),
+            queue=Queue(waiting.copy(), waiting.copy(), np.zeros(len(waiting))),
             finds=finds,
             earlier=np.full((len(KEPT), 3, REMEMBERED), np.inf),
             stream=random.start(random.derive(habitat.seed, "flights")),
-            scalars=numbers(task=STARTING, waiting=0, flights=0, origin=0, length=0, spent=0, stage=0, before=0.0),
+            scalars=numbers(
+                task=STARTING, waiting=0, flights=0, origin=0, length=0, spent=0, total=0, stage=0, before=0.0
+            ),
         )
 
     def observe(self, state: Swarm, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
@@ -239,9 +244,10 @@ class EnhancingPSO(SizedRecipe):
         return admit_each(state.elites, slots, arrivals.genes, arrivals.costs)
 
     def take_exchanged(self, state: Swarm, arrivals: Individuals) -> np.ndarray:
-        """New children take the places of those that still wait, since they were bred from more."""
-        count = min(len(arrivals.costs), len(state.queue.origins))
-        for held, new in zip(state.queue, (arrivals.genes, arrivals.traits, arrivals.origins), strict=True):
-            held[:count] = new[:count]
-        state.scalars["waiting"] = max(count, state.scalars.item(0)[1])
-        return np.arange(len(arrivals.costs)) < count
+        """New children go before those that still wait, since they were bred from more."""
+        waiting = int(state.scalars["waiting"][0])
+        state.scalars["waiting"] = count = min(waiting + len(arrivals.costs), MOST_WAITING)
+        spreads = arrivals.traits[:, : arrivals.genes.shape[1]]
+        for held, new in zip(state.queue, (arrivals.genes, spreads, arrivals.origins), strict=True):
+            held[:count] = np.concatenate([held[:waiting], new])[-count:]
+        return np.ones(len(arrivals.costs), dtype=bool)

@@ -1,4 +1,4 @@
-"""An island of local search. In turn it descends from a fresh start, scans the best point's genes, and polishes it."""
+"""An island of local search. In turn it descends from a new start, scans the best point's genes, and polishes it."""
 
 import math
 from dataclasses import dataclass
@@ -24,6 +24,10 @@ LEAP = 0.02  # A step of this much of the range that helps has found what a desc
 TURN = 25  # Steps a gene in a scan's turn.
 DRY = 400  # After this many a gene with no leap, a turn is one batch.
 LARGEST_BATCH = 256
+HOPS, HOPS_BEGIN = (
+    0.8,
+    500,
+)  # The share of samples that hop grows to this: half way after so many evaluations a variable.
 
 
 class LocalSearch(NamedTuple):
@@ -53,10 +57,28 @@ def _mutate(search: LocalSearch, point: np.ndarray, j: int) -> None:
 
 
 @kernel(allocates=False)
+def _sample(search: LocalSearch) -> None:
+    """Points, from the best of which a descent will start. They are random, or hops from the best member.
+
+    A hop draws up to three adjacent genes afresh. With the descent that follows, that is basin hopping.
+    """
+    scalars, stream, x, dim = search.scalars[0], search.stream, search.candidates, len(search.low)
+    random.scatter(stream, search.low, search.high, x[: scalars.size])
+    base, scalars.probe = linear.lowest(search.costs, scalars.size), 0.1
+    chance = HOPS * scalars.spent / (scalars.spent + HOPS_BEGIN * dim)
+    if search.costs[base] < math.inf and random.uniform(stream) < chance:
+        count, scalars.probe = 1 + random.below(stream, min(3, dim)), 0.01
+        for i in range(scalars.size):
+            first = random.below(stream, dim - count + 1)
+            for j in range(dim):
+                x[i, j] = x[i, j] if first <= j < first + count else search.positions[base, j]
+
+
+@kernel(allocates=False)
 def _ask(search: LocalSearch) -> int:
     scalars, x, dim = search.scalars[0], search.candidates, len(search.low)
     if scalars.task == SAMPLE:
-        random.scatter(search.stream, search.low, search.high, x[: scalars.size])
+        _sample(search)
         return scalars.size
     if scalars.task == DESCEND:
         n = scalars.lead = min(descents.wanted(search.descent), len(x))
@@ -114,6 +136,7 @@ def _move_on(search: LocalSearch) -> None:
 @kernel(allocates=False)
 def _tell(search: LocalSearch, costs: np.ndarray) -> None:
     scalars, best = search.scalars[0], linear.lowest(costs, len(costs))
+    scalars.spent += len(costs)
     over = scalars.task == SCAN and _scan(search, costs)
     if scalars.task == SAMPLE:
         scalars.slot = linear.highest(search.costs, scalars.size)
@@ -122,7 +145,7 @@ def _tell(search: LocalSearch, costs: np.ndarray) -> None:
         search.costs[scalars.slot] = costs[best]
     if scalars.task == SAMPLE:
         scalars.task, scalars.since = DESCEND, costs[best]
-        descents.begin(search.descent, search.candidates[best], costs[best], 0.1)
+        descents.begin(search.descent, search.candidates[best], costs[best], scalars.probe)
         over = not len(search.descent.reals) or costs[best] == math.inf
     else:
         if scalars.task == DESCEND:
@@ -140,12 +163,13 @@ def _tell(search: LocalSearch, costs: np.ndarray) -> None:
 
 @dataclass(frozen=True)
 class Polish(AdaptiveRecipe):
-    """Quasi-Newton descents from fresh starts and from the best known point, in turn with one-gene mutations of it.
+    """Quasi-Newton descents from random starts, hops and the best known point, in turn with one-gene mutations.
 
     With a `population`, every batch has that many candidates: mutants fill what a descent leaves free.
     """
 
     ask_kernel, tell_kernel = _ask, _tell
+    waits = refines = True
 
     def default_size(self, dim: int) -> int:
         return 10
@@ -158,7 +182,7 @@ class Polish(AdaptiveRecipe):
         allowance = min(TURN * dim, horizon_of(habitat) // 10)
         scalars = numbers(
             size=size, least=size if fixed else 1, task=SAMPLE, slot=0, base=0, lead=0, gene=0, changes=0,
-            fruitless=0, turn=0, allowance=allowance, scanned=False, since=0.0, polished=math.inf,
+            fruitless=0, turn=0, allowance=allowance, scanned=False, since=0.0, polished=math.inf, probe=0.1, spent=0,
         )  # fmt: skip
         return LocalSearch(
             candidates=np.zeros(

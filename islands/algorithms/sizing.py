@@ -44,6 +44,14 @@ class AdaptiveRecipe(SizedRecipe):
         return costs[costs.argmin()]
 
 
+@dataclass(frozen=True)
+class RestartingRecipe(AdaptiveRecipe):
+    """It sizes each run to converge in time. `scalars.end` is the count of evaluations at which it expects to stop."""
+
+    def expect(self, state: Any, evaluations: float) -> None:
+        state.scalars["end"] = state.scalars["spent"].item() + evaluations
+
+
 def is_open_ended(habitat: Habitat) -> bool:
     """Whether it must be good at any moment, since it cannot know when its budget will end."""
     return habitat.budget_varies or habitat.budget is None

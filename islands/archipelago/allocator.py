@@ -1,6 +1,8 @@
 """A budget that follows success: each epoch's evaluations go by what each kind of island has lately earned."""
 
+import dataclasses
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,104 +14,127 @@ from islands.evaluation.ranking import INFEASIBLE
 
 EARNED = 0.75  # The most of the budget that goes by success. The rest goes by the priors.
 MEMORY = 0.4  # Success is remembered over this share of the run so far.
-FADING = 1.5  # A lead that is not extended fades with this power of the run's growth since.
+FADING = 1, 4  # An idle lead fades with the run's growth since: to the higher power if the recipe only `refines`.
 WORTHWHILE = 0.002  # A gain counts if it is this share of the way from the record to the islands' median best.
 GROWTH, SHORTEST, LONGEST = 0.05, 10, 200  # An epoch's share of the run so far, and its evaluations a variable.
 LONG_ENOUGH = 4000  # Evaluations. In few variables an epoch may still be this long, since each has a cost of its own.
-USUAL_ISLANDS = 8  # With more, epochs are longer in proportion.
+USUAL_ISLANDS = 8  # With more, the shortest and the longest epoch grow in proportion.
+FEWEST_EPOCHS = 10
+
+
+@dataclass
+class Success:
+    """Which kind of island leads, and how much of the recent run each kind has led, from 0 to 1.
+
+    It compares only costs and ratios of their differences, so units do not matter.
+    """
+
+    earned: np.ndarray
+    leader: int = 0
+    record: float = math.inf
+    mark: float = math.inf  # The leader's cost at its last worthwhile gain,
+    since: float = 0.0  # and the run's evaluations then.
+    spent: float = 0.0
+
+    def credit(self, costs: list[float], kinds: np.ndarray, fading: list[int], spent: float) -> None:
+        """Take in each island's best cost. Refining another kind's last digits earns nothing."""
+        if (best := min(costs)) < min(self.record, INFEASIBLE):  # Violations depend on the constraints' units.
+            kind = int(kinds[costs.index(best)])
+            alike = sorted(cost for cost in costs if cost < INFEASIBLE)
+            gain = (self.mark if kind == self.leader else self.record) - best
+            if gain > WORTHWHILE * (alike[len(alike) // 2] - best):
+                self.leader, self.mark, self.since = kind, best, spent
+            self.record = best
+        if spent > self.spent:
+            rate, self.spent = min(1.0, (1 - self.spent / spent) / MEMORY), spent
+            self.earned = self.earned * (1 - rate)
+            self.earned[self.leader] += rate * (self.since / spent) ** fading[self.leader]
 
 
 class Allocator(Budget):
-    """The kind of island that holds the record earns budget for as long as it keeps improving on it.
+    """Shares follow the priors and success, and not the budget that is left, so a run that is stopped loses little.
 
-    It compares only costs and ratios of their differences, so units do not matter. It never looks at how much budget
-    is left, but to keep within it, so a run that is stopped early has lost nothing.
+    A grant is made before the epochs ahead of it have reported. So `most` never falls, and its sum keeps to the limit.
     """
 
     def _start(self, spent: np.ndarray, stored: Any) -> None:
         plan = self.plan
-        kinds = {recipe: number for number, recipe in enumerate(dict.fromkeys(plan.recipes))}
-        self.kinds, self.priors = np.array([kinds[recipe] for recipe in plan.recipes]), np.array(plan.priors)
-        self._alike = np.bincount(self.kinds)[self.kinds]
-        self.grants = {epoch: Grant(*grant) for epoch, grant in stored["grants"].items()} if stored else {}
-        self.due: np.ndarray = stored["due"] if stored else np.array([min(len(x0), 1.0) for x0 in plan.starts])
+        numbers = {recipe: number for number, recipe in enumerate(dict.fromkeys(plan.recipes))}
+        self.kinds, self.priors = np.array([numbers[recipe] for recipe in plan.recipes]), np.array(plan.priors)
+        self.alike, self.sizes = np.bincount(self.kinds)[self.kinds], np.array(plan.sizes, dtype=float)
+        self.fading = [FADING[getattr(recipe, "refines", False)] for recipe in numbers]
+        self.never = np.full(plan.n_islands, np.inf)
+        if stored:
+            self.grants = {epoch: Grant(*grant) for epoch, grant in stored["grants"].items()}
+            self.due, self.success = stored["due"], Success(**stored["success"])
+            if self.grants[max(self.grants)].most.sum() > self.max_evals:  # The limit has been lowered.
+                most = spent + self._split(self.max_evals - spent.sum(), plan.weights)
+                self.grants = {epoch: grant._replace(most=most) for epoch, grant in self.grants.items()}
+            return
+        starts = np.array([len(x0) for x0 in plan.starts], dtype=float)
+        self.grants, self.success = {}, Success(np.zeros(len(numbers)))
+        self.due = np.minimum(starts, 1)
         """The evaluations that each island has been allotted so far. Whole generations may take it past them."""
-        self.earned: np.ndarray = stored["earned"] if stored else np.zeros(len(kinds))
-        lead = (
-            stored["lead"] if stored else {"kind": -1, "record": math.inf, "mark": math.inf, "since": 0.0, "spent": 0.0}
-        )
-        self.lead: dict[str, Any] = lead
-        if not stored:
-            summaries, starts = np.zeros((plan.n_islands, SIZE + 1)), np.array([len(x0) for x0 in plan.starts])
-            summaries[:, SIZE] = plan.sizes
-            grant = Grant(self.due, starts * min(1, self.max_evals / max(starts.sum(), 1)) // 1, spent)
-            for epoch in range(plan.delay + 1):
-                grant = self.grants[epoch] = self._after(grant, summaries)
-        elif self.grants[max(self.grants)].most.sum() > self.max_evals:
-            most = spent + self._split(self.max_evals - spent.sum(), plan.weights)
-            self.grants = {epoch: grant._replace(most=most) for epoch, grant in self.grants.items()}
+        summaries = np.zeros((plan.n_islands, SIZE + 1))
+        grant = Grant(self.due, starts * min(1, self.max_evals / max(starts.sum(), 1)) // 1, spent)
+        for epoch in range(plan.delay + 1):
+            grant = self.grants[epoch] = self._after(grant, summaries)
 
     def grant(self, epoch: int) -> Grant:
         return self.grants[epoch]
 
     def review(self, epoch: int, summaries: np.ndarray) -> None:
-        self._credit(summaries)
+        self.success.credit(summaries[:, BEST_COST].tolist(), self.kinds, self.fading, float(summaries[:, NFEV].sum()))
         self.grants[epoch + 1 + self.plan.delay] = self._after(self.grants[epoch + self.plan.delay], summaries)
         del self.grants[epoch]
 
     def store(self) -> dict[str, Any]:
         grants = {epoch: list(grant) for epoch, grant in self.grants.items()}
-        return {"grants": grants, "due": self.due, "earned": self.earned, "lead": self.lead}
-
-    def _credit(self, summaries: np.ndarray) -> None:
-        lead, costs, spent = self.lead, summaries[:, BEST_COST].tolist(), float(summaries[:, NFEV].sum())
-        if (best := min(costs)) < min(lead["record"], INFEASIBLE):  # Violations depend on the constraints' units.
-            kind = int(self.kinds[costs.index(best)])
-            alike = sorted(cost for cost in costs if cost < INFEASIBLE)
-            before = lead["mark"] if kind == lead["kind"] else lead["record"]
-            if before - best > WORTHWHILE * (alike[len(alike) // 2] - best):
-                lead |= {"kind": kind, "mark": best, "since": spent}
-            lead["record"] = best
-        if spent > lead["spent"]:
-            rate, lead["spent"] = min(1.0, (1 - lead["spent"] / spent) / MEMORY), spent
-            self.earned *= 1 - rate
-            self.earned[lead["kind"]] += rate * (lead["since"] / spent) ** FADING
-
-    def _shares(self, working: np.ndarray) -> np.ndarray:
-        prior = prior_at(self.priors, self.due.sum() / self.plan.space.dim)
-        shares = (
-            prior / (prior.sum() or 1) * (1 - EARNED * self.earned.sum())
-            + EARNED * self.earned[self.kinds] / self._alike
-        )
-        shares = (shares if (shares * working).any() else 1.0) * working
-        return shares / (shares.sum() or 1)
+        return {"grants": grants, "due": self.due, "success": dataclasses.asdict(self.success)}
 
     def _after(self, last: Grant, summaries: np.ndarray) -> Grant:
-        """The next epoch's grant. Epochs up to `last` may have run since `summaries`, or may not."""
-        plan, dim, spent = self.plan, self.plan.space.dim, summaries[:, NFEV]
+        """The grant that follows `last`. Once the budget cannot cover an epoch, all the rest goes out."""
         working = summaries[:, HALT] < MAX_GENERATIONS
-        shares = self._shares(working)
-        if plan.interval:  # Islands that are owed evaluations run that many generations, and the others wait.
-            size = np.where(summaries[:, NIT] > 0, spent / np.maximum(summaries[:, NIT], 1), summaries[:, SIZE])
-            self.due = self.due + shares * plan.interval / max((shares / np.maximum(size, 1)).max(), 1e-9)
-            booked = spent + np.maximum(last.generations - summaries[:, NIT], 0) * size
-            generations = last.generations + plan.interval * (self.due > booked)
-            grant = Grant(np.full(len(spent), np.inf), last.most, generations)
-            was_idle, is_idle = (summaries[:, NIT] >= each for each in (last.generations, generations))
-            wanted = booked + 2 * plan.interval * size
+        shares, most = self._shares(working), np.where(working, last.most, summaries[:, NFEV])
+        if self.plan.interval:
+            generations, needed = self._next_generations(shares, last.generations, summaries, self.plan.interval)
+            until, longest = self.never, last.generations + self.plan.interval
         else:
-            length = min(max(GROWTH * self.due.sum(), SHORTEST * dim), max(LONGEST * dim, LONG_ENOUGH))
-            self.due = self.due + shares * length * max(1, plan.n_islands / USUAL_ISLANDS)
-            grant = Grant(np.floor(self.due), last.most, np.full(len(spent), np.inf))
-            was_idle, is_idle, wanted = spent >= last.until, spent >= grant.until, self.due
-        if self.max_evals == math.inf:
-            return grant._replace(most=np.full(len(spent), np.inf))
-        # An island with nothing to do cannot have used the room that it had, so that is taken back.
-        most = np.where(was_idle & (summaries[:, HALT] == 0) & (self.grants != {}) | ~working, spent, last.most)
-        room = 1.03 * wanted + 2 * (summaries[:, SIZE] + dim)  # For its last generation to end.
-        more, left = np.maximum(np.ceil(room) - most, 0) * ~is_idle * working, self.max_evals - most.sum()
-        if more.sum() < left:
-            return grant._replace(most=most + more)
-        return Grant(
-            grant.until + np.inf, most + self._split(left, shares.tolist()), grant.generations + (plan.interval or 0)
-        )
+            self.due = self.due + shares * self._length()
+            until = needed = np.floor(self.due)
+            generations = longest = self.never
+        more = np.maximum(np.ceil(needed + self._room(needed)) - most, 0) * (working & (needed > 0))
+        left = self.max_evals - most.sum()
+        if more.sum() >= left:
+            until, generations, more = self.never, longest, self._split(left, shares.tolist())
+        to_come = max(self.max_evals - needed.sum(), 0) + self._length()
+        return Grant(until, most + more, generations, (to_come * np.maximum(shares, 1e-9)).tolist())
+
+    def _shares(self, working: np.ndarray) -> np.ndarray:
+        prior, earned = prior_at(self.priors, self.due.sum() / self.plan.space.dim), EARNED * self.success.earned
+        shares = (prior / (prior.sum() or 1) * (1 - earned.sum()) + earned[self.kinds] / self.alike) * working
+        return shares / total if (total := shares.sum()) else (working + 1e-9) / (working.sum() or 1)
+
+    def _length(self) -> float:
+        """The evaluations in an epoch."""
+        dim, crowd = self.plan.space.dim, max(1, self.plan.n_islands / USUAL_ISLANDS)
+        shortest = min(crowd * SHORTEST * dim, max(self.max_evals / FEWEST_EPOCHS, 1))
+        return min(max(GROWTH * self.due.sum(), shortest), crowd * max(LONGEST * dim, LONG_ENOUGH))
+
+    def _next_generations(
+        self, shares: np.ndarray, granted: np.ndarray, summaries: np.ndarray, interval: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Islands that are owed evaluations run `interval` generations, and the others wait.
+
+        Returns each one's count of generations by then, and about how many evaluations they come to.
+        """
+        spent, done = summaries[:, NFEV], summaries[:, NIT]
+        size = np.where(done > 0, np.maximum(spent / np.maximum(done, 1), 1), self.sizes)
+        self.due = self.due + shares * interval / (shares / size).max()
+        generations = granted + interval * (self.due > spent + (granted - done) * size)
+        return generations, spent + (generations - done) * np.maximum(size, summaries[:, SIZE] * (done > 0))
+
+    def _room(self, needed: np.ndarray) -> np.ndarray:
+        """For an epoch's last generation to end. One that needs more is finished in a later epoch."""
+        ample = 0.03 * needed + 2 * (self.sizes + self.plan.space.dim)
+        return np.maximum(np.minimum(ample, self.max_evals / FEWEST_EPOCHS / len(needed)), self.sizes - 1)

@@ -14,7 +14,7 @@ from islands.archipelago.plan import Plan
 from islands.compiling.jit import kernel
 
 MOST_ELITES = 4
-BROOD = 8  # Children that a GA offers each epoch, for each swarm that it serves.
+BROOD = 6  # Children that a GA offers each epoch, for each swarm that it serves.
 NO_SLOTS = np.empty(0, dtype=np.int64)
 
 
@@ -36,11 +36,12 @@ class Children:
         self.count = BROOD * int(np.count_nonzero(plan.breeders == number))
 
     def depart(self, seed: int) -> np.ndarray:
-        rows = np.zeros((self.count, HEADER + self.dim + self.traits))
-        if self.count:
-            genes, rows[:, COST], traits, rows[:, ORIGIN] = self.recipe.children(self.state, self.count, ~seed % 2**62)
-            rows[:, SOURCE], rows[:, KIND] = self.number, ELITE
-            rows[:, HEADER : HEADER + self.dim + traits.shape[1]] = np.concatenate([genes, traits], axis=1)
+        if not self.count:
+            return mail.empty(self.dim + self.traits)
+        genes, costs, traits, origins = self.recipe.children(self.state, self.count, ~seed % 2**62)
+        rows = np.zeros((len(costs), HEADER + self.dim + self.traits))
+        rows[:, SOURCE], rows[:, KIND], rows[:, COST], rows[:, ORIGIN] = self.number, ELITE, costs, origins
+        rows[:, HEADER : HEADER + self.dim + traits.shape[1]] = np.concatenate([genes, traits], axis=1)
         return rows
 
 

@@ -47,26 +47,26 @@ def test_rank_sorts_ties_and_failures(n):
 
 
 def test_the_linear_algebra_agrees_with_numpy():
-    factor, block = np.zeros((DIM, DIM)), np.random.default_rng(1).normal(size=(DIM, 9))
+    factor, block = np.zeros((DIM, DIM)), linear.block_for(DIM, 19)
+    block[:, :19] = np.random.default_rng(1).normal(size=(DIM, 19))
     assert linear.cholesky(packed(HESSIAN), factor)
     np.testing.assert_allclose(factor, packed(np.linalg.cholesky(HESSIAN)), rtol=1e-8)
     moved = block.copy()
-    linear.colour(factor, moved, 9)
+    linear.colour(factor, moved, 19)
     np.testing.assert_allclose(moved, np.linalg.cholesky(HESSIAN) @ block, rtol=1e-7)
-    linear.whiten(factor, moved, 9)
+    linear.whiten(factor, moved, 19)
     np.testing.assert_allclose(moved, block)
     covariance = packed(HESSIAN)
-    linear.blend(covariance, 0.5, block, 2 * block, 9)
+    linear.blend(covariance, 0.5, block, 2 * block, 19)
     np.testing.assert_allclose(covariance, packed(0.5 * HESSIAN + 2 * block @ block.T))
     assert not linear.cholesky(packed(HESSIAN - 2 * np.eye(DIM)), factor)
 
 
 @pytest.mark.parametrize("recipe", [islands.AdaptivePSO(scope="local"), islands.CMAES(scope="local")])
-def test_a_swarm_learns_the_inverse_hessian(recipe):
+def test_cmaes_learns_the_inverse_hessian(recipe):
     state = started(recipe, 10_000)
     run(recipe, state, ellipsoid, 2200)
-    factor = np.eye(DIM)
-    linear.colour(state.model.factor, factor, DIM)
+    factor = np.tril(state.model.factor, -1) + np.diag(state.model.factor[:, -1])
     assert np.linalg.cond(factor.T @ HESSIAN @ factor) < 20  # From 100,000.
 
 

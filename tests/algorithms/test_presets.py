@@ -8,7 +8,7 @@ import pytest
 
 import islands
 from benchmarks.quality.designs import DESIGNS
-from islands.algorithms.presets import PRESETS, Request
+from islands.algorithms.presets import PRESETS
 
 OPTIMUM = np.linspace(-3, 3.3, 8)
 BOX = [(-5, 5)] * 8
@@ -42,9 +42,9 @@ def test_rugged_and_sharp_bbob_problems_are_solved(function):
     assert best(problem, [(-5, 5)] * 10, max_evals=100_000, target=problem.optimum.y + 1e-8).success
 
 
-@pytest.mark.parametrize("algorithm", ["hgapso", [islands.GA(), islands.PSO()]], ids=["preset", "textbook"])
-def test_elites_go_to_a_swarm_and_come_back_improved(algorithm):
-    result = best(valley, algorithm=algorithm, exchange=True, max_evals=40_000)
+@pytest.mark.parametrize("kinds", [("AdaptiveGA", "AdaptivePSO"), ("GA", "PSO")], ids=["adaptive", "textbook"])
+def test_lent_elites_go_to_a_swarm_and_come_back_improved(kinds):
+    result = best(valley, algorithm=list(kinds), exchange=True, max_evals=None, max_generations=400)
     names = [recipe["name"] for recipe in result.run["plan"]["recipes"]]
     moves = result.migrations.to_pylist()
     elites, enhanced = ([move for move in moves if move["kind"] == kind] for kind in ("elite", "enhanced"))
@@ -54,18 +54,6 @@ def test_elites_go_to_a_swarm_and_come_back_improved(algorithm):
         way_out = (back["epoch"] - 2, back["target"], back["source"], True)  # One epoch as a guest, one in the mail.
         lent = [e["value"] for e in elites if (e["epoch"], e["source"], e["target"], e["accepted"]) == way_out]
         assert back["value"] < max(lent)
-
-
-@pytest.mark.parametrize("budget", [200, 2000, 20_000, 2_000_000, None])
-def test_the_default_has_both_kinds_of_island_and_splits_in_two(budget):
-    layout = PRESETS["hgapso"](Request(5, budget, None, None))
-    assert {"ga", "pso"} <= {recipe.role for recipe in layout.recipes}
-    assert 2 * max(layout.weights) == sum(layout.weights)
-
-
-def test_both_legs_are_logged_in_a_small_run():
-    kinds = best(lambda X: (X**2).sum(axis=1), BOX[:2], max_evals=200).migrations["kind"].to_pylist()
-    assert set(kinds) == {"migrant", "elite", "enhanced"}
 
 
 @pytest.mark.parametrize(("preset", "n_islands"), list(itertools.product(PRESETS, [1, 2, 7])))

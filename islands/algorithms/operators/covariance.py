@@ -5,7 +5,7 @@ Steps may be changed between `draw` and `learn`. The covariance is measured in v
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 
 LEAST_WHOLE_STEP = 0.2  # A whole-number gene's deviation stays above this, or rounding would freeze it.
+MOST_DRIFT = 0.04  # A full covariance is factored again once this share of it is new.
 
 
 class Model(NamedTuple):
@@ -33,22 +34,29 @@ CENTRE, WIDTH, FLOOR, PATH, WHITE_PATH = range(5)
 
 
 def blank(habitat: Habitat, capacity: int) -> Model:
-    vectors, block = np.zeros((5, habitat.dim)), np.zeros((habitat.dim, capacity + 1))
+    vectors, block = np.zeros((5, habitat.dim)), linear.block_for(habitat.dim, capacity + 1)
     vectors[WIDTH] = habitat.high - habitat.low
     vectors[FLOOR, habitat.discrete] = LEAST_WHOLE_STEP / vectors[WIDTH, habitat.discrete]
-    covariance, scalars = triangle(habitat), numbers(sigma=0.0, reach=0.0, age=0)
-    return Model(vectors, covariance, covariance.copy(), block, block.copy(), np.zeros(capacity + 1), scalars)
+    covariance, scalars = triangle(habitat), numbers(sigma=0.0, reach=0.0, age=0, drift=0.0)
+    return Model(vectors, covariance, covariance.copy(), block, block.copy(), np.zeros((3, block.shape[1])), scalars)
 
 
 @kernel(allocates=False)
 def begin(model: Model, sigma: float) -> None:
     """Forget all but the centre."""
     scalars = model.scalars[0]
-    scalars.sigma, scalars.reach, scalars.age = sigma, sigma, 0
+    scalars.sigma, scalars.reach, scalars.age, scalars.drift = sigma, sigma, 0, 0.0
     linear.reset(model.covariance)
     linear.reset(model.factor)
     for j in range(len(model.factor)):
         model.vectors[PATH, j] = model.vectors[WHITE_PATH, j] = 0.0
+
+
+@kernel(allocates=False, inline=True)
+def _bell(word: Any) -> float:
+    """The sum of a word's quarters, with mean 0 and variance 1. It is normal enough, and loops over it vectorise."""
+    pairs = (word & np.uint64(0xFFFF0000FFFF)) + (word >> np.uint64(16) & np.uint64(0xFFFF0000FFFF))
+    return (float(np.int32(pairs + (pairs >> np.uint64(32)))) - 131070.0) * (math.sqrt(3) / 65536)
 
 
 @kernel(allocates=False)
@@ -56,25 +64,27 @@ def draw(model: Model, stream: np.ndarray, n: int) -> None:
     """Fill `n` columns of `steps` with random offsets from the centre, in the genes' own units."""
     steps = model.steps
     for j in range(len(steps)):
-        for i in range(n):
-            steps[j, i] = random.normal(stream)
+        base = random.reserve(stream, n)
+        for i in range(linear.in_strips(n)):
+            steps[j, i] = _bell(random.word_at(base, i))
     linear.colour(model.factor, steps, n)
     for j in range(len(steps)):
-        linear.scale(steps[j], model.scalars[0].sigma * model.vectors[WIDTH, j], n)
+        linear.scale(steps[j], model.scalars[0].sigma * model.vectors[WIDTH, j], linear.in_strips(n))
 
 
 @kernel(allocates=False)
 def learn(model: Model, order: np.ndarray, n: int) -> bool:
     """Move towards the better of the `n` first `steps`, which `order` ranks. False if the covariance breaks down."""
-    scalars, vectors, y, z, w = model.scalars[0], model.vectors, model.steps, model.spare, model.weights
-    dim, mu = len(y), n // 2
+    scalars, vectors, y, z = model.scalars[0], model.vectors, model.steps, model.spare
+    w, moving, squares = model.weights[0], model.weights[1], model.weights[2]  # A column a point.
+    dim, mu, wide = len(y), n // 2, linear.in_strips(n)
     good = good_squares = bad = bad_squares = 0.0
-    for i in range(n):
-        w[i] = math.log((n + 1) / (2 * i + 2))
-        if i < mu:
-            good, good_squares = good + w[i], good_squares + w[i] * w[i]
+    for place in range(n):
+        weight = w[order[place]] = math.log((n + 1) / (2 * place + 2))
+        if place < mu:
+            good, good_squares = good + weight, good_squares + weight * weight
         else:
-            bad, bad_squares = bad - w[i], bad_squares + w[i] * w[i]
+            bad, bad_squares = bad - weight, bad_squares + weight * weight
     mu_eff = good * good / good_squares
     haste = 1.0 if model.factor.shape[1] == dim else (dim + 2) / 3  # A diagonal is learnt sooner (Ros and Hansen).
     c_1 = min(0.5, haste * 2 / ((dim + 1.3) ** 2 + mu_eff))
@@ -86,36 +96,32 @@ def learn(model: Model, order: np.ndarray, n: int) -> bool:
 
     for j in range(dim):
         unit = 1 / (scalars.sigma * vectors[WIDTH, j])
-        for i in range(n):
-            z[j, i] = y[j, order[i]] * unit
-        linear.copy(z[j, :n], y[j])
+        for i in range(wide):
+            z[j, i] = y[j, i] = y[j, i] * unit
     linear.whiten(model.factor, z, n)
+    for i in range(wide):
+        squares[i] = 1e-9
+    for j in range(dim):
+        for i in range(wide):
+            squares[i] += z[j, i] * z[j, i]
     longest = math.sqrt(dim) + 2 * dim / (dim + 2)
     for i in range(n):
-        square = 1e-9
-        for j in range(dim):
-            square += z[j, i] * z[j, i]
-        if i >= mu:
-            w[i] *= against / bad * dim / square
-        else:
-            w[i] /= good
-            if square > longest * longest:  # A point from far outside must not throw the model.
-                for j in range(dim):
-                    y[j, i] *= longest / math.sqrt(square)
-                    z[j, i] *= longest / math.sqrt(square)
+        kept = min(1.0, longest / math.sqrt(squares[i]))  # A point from far outside must not throw the model.
+        moving[i] = max(w[i], 0.0) / good * kept
+        w[i] = moving[i] * kept if w[i] > 0 else w[i] * against / bad * dim / squares[i]
 
     scalars.age += 1
     linear.scale(vectors[WHITE_PATH], 1 - c_s, dim)
     for j in range(dim):
-        vectors[WHITE_PATH, j] += math.sqrt(c_s * (2 - c_s) * mu_eff) * linear.dot(w, z[j], mu)
+        vectors[WHITE_PATH, j] += math.sqrt(c_s * (2 - c_s) * mu_eff) * linear.dot(moving, z[j], n)
     length = math.sqrt(linear.dot(vectors[WHITE_PATH], vectors[WHITE_PATH], dim))
     length /= math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim * dim))
     steady = length < (1.4 + 2 / (dim + 1)) * math.sqrt(1 - math.pow(1 - c_s, 2.0 * scalars.age))
     for j in range(dim):
-        shift = linear.dot(w, y[j], mu)
+        shift = linear.dot(moving, y[j], n)
         vectors[CENTRE, j] += scalars.sigma * vectors[WIDTH, j] * shift
         vectors[PATH, j] = (1 - c_c) * vectors[PATH, j] + steady * math.sqrt(c_c * (2 - c_c) * mu_eff) * shift
-        for i in range(n):
+        for i in range(wide):
             z[j, i] = c_mu * w[i] * y[j, i]
         y[j, n], z[j, n] = vectors[PATH, j], c_1 * vectors[PATH, j]
     linear.blend(model.covariance, 1 - c_1 - c_mu * (1 - against), y, z, n + 1)
@@ -131,4 +137,8 @@ def learn(model: Model, order: np.ndarray, n: int) -> bool:
     for j in range(dim):
         if vectors[FLOOR, j]:
             model.covariance[j, -1] = max(model.covariance[j, -1], (vectors[FLOOR, j] / scalars.sigma) ** 2)
+    scalars.drift += c_1 + c_mu
+    if scalars.drift < MOST_DRIFT and model.factor.shape[1] > 1:
+        return True
+    scalars.drift = 0.0
     return linear.cholesky(model.covariance, model.factor)

@@ -29,6 +29,14 @@ def is_close(elites: Elites, i: int, point: np.ndarray) -> bool:
 
 
 @kernel(allocates=False)
+def count_below(costs: np.ndarray, cost: float) -> int:
+    count = 0
+    for other in costs:
+        count += other < cost
+    return count
+
+
+@kernel(allocates=False)
 def admit(elites: Elites, point: np.ndarray, cost: float) -> int:
     """If `point` beats those close to it, or else the worst, put it in their place. Returns the place, or -1."""
     costs = elites.costs

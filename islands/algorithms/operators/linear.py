@@ -4,10 +4,28 @@ A block holds one vector a column, so that loops run along its rows and vectoris
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from islands.compiling.jit import kernel
+
+STRIP = 16  # Columns of a block that are worked on together, in registers.
+
+
+def block_for(dim: int, columns: int) -> np.ndarray:
+    """A block of whole strips. Work on its first columns may change the others in their last strip."""
+    return np.zeros((dim, -(-columns // STRIP) * STRIP))
+
+
+@kernel(allocates=False, inline=True)
+def in_strips(n: int) -> int:
+    """`n` columns, rounded up. A loop over these has no slow remainder."""
+    return (n + STRIP - 1) & -STRIP
 
 
 @kernel(allocates=False)
@@ -46,7 +64,7 @@ def scale(target: np.ndarray, factor: float, n: int) -> None:
         target[j] *= factor
 
 
-@kernel(allocates=False, reorder=True)
+@kernel(allocates=False, reorder=True, short=True)
 def dot(a: np.ndarray, b: np.ndarray, n: int) -> float:
     total = 0.0
     for j in range(n):
@@ -83,22 +101,52 @@ def cholesky(covariance: np.ndarray, factor: np.ndarray) -> bool:
     return True
 
 
+@intrinsic
+def _mix(typing: Any, block: Any, row: Any, first: Any, own: Any, factor: Any, weights: Any, count: Any) -> Any:
+    """In the strip from column `first`: block[row] = own block[row] + factor (weights[:count] @ block[:count]).
+
+    LLVM would not keep the sums in registers, and its loops are slow on rows this short.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        block, weights = (context.make_array(signature.args[a])(context, builder, args[a]) for a in (0, 5))
+        vector, columns = ir.VectorType(ir.DoubleType(), STRIP), builder.extract_value(block.shape, 1)
+        fused = ["contract"]
+
+        def strip(row: Any) -> Any:
+            start = builder.gep(block.data, [builder.add(builder.mul(row, columns), args[2])])
+            return builder.bitcast(start, vector.as_pointer())
+
+        def times(number: Any, numbers: Any) -> Any:
+            one = builder.insert_element(vector(None), number, ir.IntType(32)(0))
+            everywhere = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), STRIP)(None))
+            return builder.fmul(everywhere, numbers, flags=fused)
+
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, args[6]) as loop:
+            weight = builder.load(builder.gep(weights.data, [loop.index]))
+            term = times(weight, builder.load(strip(loop.index), align=8))
+            builder.store(builder.fadd(builder.load(total), term, flags=fused), total)
+        kept = times(args[3], builder.load(strip(args[1]), align=8))
+        builder.store(builder.fadd(kept, times(args[4], builder.load(total))), strip(args[1]), align=8)
+
+    return types.none(block, types.intp, types.intp, types.float64, types.float64, weights, types.intp), generate
+
+
 @kernel(allocates=False)
 def colour(factor: np.ndarray, block: np.ndarray, n: int) -> None:
-    """Multiply the first `n` columns by `factor`, in place."""
+    """Multiply the first `n` columns of a `block_for` by `factor`, in place."""
     for j in range(len(factor) - 1, -1, -1):
-        scale(block[j], factor[j, -1], n)
-        for k in range(links(factor, j)):
-            add(block[j], factor[j, k], block[k], n)
+        for first in range(0, min(n, block.shape[1] - STRIP + 1), STRIP):
+            _mix(block, j, first, factor[j, -1], 1.0, factor[j], links(factor, j))
 
 
 @kernel(allocates=False)
 def whiten(factor: np.ndarray, block: np.ndarray, n: int) -> None:
     """Undo `colour`."""
     for j in range(len(factor)):
-        for k in range(links(factor, j)):
-            add(block[j], -factor[j, k], block[k], n)
-        scale(block[j], 1 / factor[j, -1], n)
+        for first in range(0, min(n, block.shape[1] - STRIP + 1), STRIP):
+            _mix(block, j, first, 1 / factor[j, -1], -1 / factor[j, -1], factor[j], links(factor, j))
 
 
 @kernel(allocates=False)

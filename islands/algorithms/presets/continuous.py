@@ -9,19 +9,21 @@ from islands.algorithms.enhancing_pso import EnhancingPSO
 from islands.algorithms.layout import Kind, Layout, Request, layout_of
 from islands.algorithms.polish import Polish
 
-POLISH = Kind(Polish(), (0.73, 0.2, 0.05, 0.02))
-WIDE = Kind(CMAES(pull=0.2), (0.25, 0.6, 0.55, 0.1))
+POLISH = Kind(Polish(), (0.72, 0.2, 0.05, 0.02))
+WIDE = Kind(CMAES(pull=0.2), (0.25, 0.66, 0.6, 0.1))
 LOCAL = Kind(CMAES(scope="local"), (0, 0.06, 0.08, 0.05))
-DE = Kind(DifferentialEvolution(), (0.02, 0.1, 0.14, 0.05))
+DE = Kind(DifferentialEvolution(), (0.02, 0.06, 0.09, 0.05))
 BREEDING = Kind(EliteGA(), (0, 0, 0, 0))
-FLIGHTS = Kind(EnhancingPSO(), (0.001, 0.04, 0.18, 0.78))
-AROUND_A_RING = (POLISH, BREEDING, FLIGHTS, LOCAL, DE, WIDE)
+FLIGHTS = Kind(EnhancingPSO(), (0.01, 0.02, 0.18, 0.78))
+AROUND_A_RING = (POLISH, BREEDING, LOCAL, FLIGHTS, DE, WIDE)
+FIRST = (BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, FLIGHTS, BREEDING)
+FURTHER = (FLIGHTS, FLIGHTS, FLIGHTS, BREEDING)
 
 
 def hgapso(request: Request) -> Layout:
-    """Past the first six, further islands are swarms and GAs in turn. A lone island is differential evolution."""
-    count = request.n_islands or 8
-    kinds = [BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, *[FLIGHTS, BREEDING] * count][:count] if count > 1 else [DE]
+    """Past the first eight islands, there is a GA to every three swarms. A lone island is differential evolution."""
+    count = request.n_islands or len(FIRST)
+    kinds = (FIRST + FURTHER * count)[:count] if count > 1 else (DE,)
     return layout_of(sorted(kinds, key=AROUND_A_RING.index), request, exchange=True)
 
 
