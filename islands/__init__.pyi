@@ -1,8 +1,10 @@
 from . import neural as neural
 from . import problems as problems
 from . import study as study
+from .algorithms.annealing import Annealing as Annealing
 from .algorithms.cmaes import CMAES as CMAES
 from .algorithms.cmaes import AdaptivePSO as AdaptivePSO
+from .algorithms.crowding_ga import CrowdingGA as CrowdingGA
 from .algorithms.differential_evolution import AdaptiveGA as AdaptiveGA
 from .algorithms.differential_evolution import DifferentialEvolution as DifferentialEvolution
 from .algorithms.elite_ga import EliteGA as EliteGA

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from islands.algorithms.annealing import Annealing
 from islands.algorithms.cmaes import CMAES, AdaptivePSO
+from islands.algorithms.crowding_ga import CrowdingGA
 from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
 from islands.algorithms.elite_ga import EliteGA
 from islands.algorithms.enhancing_pso import EnhancingPSO
@@ -36,6 +38,8 @@ RECIPES: dict[str, type[Recipe]] = {
         DifferentialEvolution,
         EliteGA,
         EnhancingPSO,
+        CrowdingGA,
+        Annealing,
     )
 }
 RECIPES |= {recipe.__name__: recipe for recipe in (FrontHGAPSO, NSGA2, NSGA3, MOEAD, MOPSO)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from islands.algorithms.operators.elites import BRED, UNBRED, UNFINISHED, Elites, admit, is_close
 from islands.archipelago import mail, statistics
+from islands.archipelago.distinct import add_by_kind
 from islands.compiling.jit import kernel
 from islands.space.space import Space
 
@@ -28,6 +29,8 @@ class Archive:
 
     def add(self, rows: np.ndarray) -> None:
         """Take in the finds among these rows of mail."""
+        if self.space.has_order or self.space.unordered.any():
+            return add_by_kind(self.space, self.elites, self.finders, rows)
         _add(self.elites, self.finders, rows)
 
     def store(self) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ from islands.evaluation.answers import BadReturn, Outcome, copied
 from islands.evaluation.batch import Batch
 from islands.evaluation.compiled import BuiltIn, Compiled, evaluate
 from islands.evaluation.constraints import Constraint, margins_of
+from islands.evaluation.decoder import can_decode
 from islands.evaluation.goals import Goals
 from islands.space.space import Space
 
@@ -45,7 +46,8 @@ class Objective:
         native = isinstance(self.function, BuiltIn) or (
             hasattr(self.function, "nopython_signatures") and not self.goals
         )
-        return native and self.space.plain and not self.constraints
+        decodes = self.space.plain if isinstance(self.function, BuiltIn) else native and can_decode(self.space)
+        return decodes and not self.constraints
 
     @cached_property
     def compiled(self) -> Compiled | None:
@@ -56,7 +58,7 @@ class Objective:
             return self.function.compiled_objective()
         from islands.evaluation.jitted import Jitted
 
-        self._jitted = Jitted(self.function, self.args, self.batch)
+        self._jitted = Jitted(self.function, self.args, self.batch, self.space)
         return self._jitted.compiled
 
     def prepare(self) -> None:

@@ -14,6 +14,7 @@ from islands.algorithms.presets import PRESETS
 from islands.algorithms.recipe import Habitat
 from islands.config import parts
 from islands.record.packing import pack, unpack
+from islands.space.space import Space
 
 BOUNDS = [(0.001, 0.5), (5, 30), (-1e6, -1e6 + 1), (-3, 3)]
 LOW, HIGH = np.array(BOUNDS).T.copy()
@@ -49,7 +50,7 @@ def search(function, algorithm, **settings):
 
 
 def habitat(size):
-    return Habitat(LOW, HIGH, np.zeros(4, dtype=bool), size, True, 5000, 7, np.empty((0, 4)))
+    return Habitat(LOW, HIGH, np.zeros(4, dtype=bool), size, True, 5000, 7, np.empty((0, 4)), space=Space(BOUNDS))
 
 
 def step(recipe, state, generations):

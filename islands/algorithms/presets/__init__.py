@@ -3,18 +3,18 @@
 from collections.abc import Callable
 
 from islands.algorithms.layout import Layout, Request
-from islands.algorithms.presets import continuous, fronts
+from islands.algorithms.presets import continuous, discrete, fronts
 
 
 def _default(request: Request) -> Layout:
     if request.objectives > 1:
         return fronts.hgapso(request)
-    return continuous.hgapso(request)
+    return discrete.layout(request) if discrete.suits(request) else continuous.hgapso(request)
 
 
 PRESETS: dict[str, Callable[[Request], Layout]] = {
     "hgapso": _default,
-    "ga": lambda request: (fronts if request.objectives > 1 else continuous).ga(request),
+    "ga": lambda request: (fronts if request.objectives > 1 else discrete).ga(request),
     "pso": lambda request: (fronts if request.objectives > 1 else continuous).pso(request),
     "portfolio": _default,
 }
