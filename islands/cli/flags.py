@@ -17,7 +17,7 @@ def add_settings(parser: argparse.ArgumentParser, leave_out: Collection[str] = (
     for name, field in FIELDS.items():
         if name not in leave_out:
             text = HELP.get(name, field.metadata["help"]).replace("%", "%%")
-            form = FORMS[field.metadata["kind"]]
+            form = FORMS["text" if name == "objectives" else field.metadata["kind"]]
             group.add_argument(flag_of(name), dest=name, default=argparse.SUPPRESS, help=text, **form)
 
 

@@ -28,8 +28,8 @@ def text_of(result: Any) -> str:
     rows = _of_front(result) if result.goals else _of_best(result)
     failed = f", {result.n_failures:,} of them failed" if result.n_failures else ""
     rows["evaluations"] = f"{result.nfev:,} in {result.elapsed:.1f} s{failed}"
-    if (busy := getattr(result, "busy", None)) is not None:
-        rows["workers"] = f"{busy:.0%} busy"
+    if result.busy is not None:
+        rows["workers"] = f"{result.busy:.0%} busy"
     rows |= {"ended": result.message, "seed": result.seed, "folder": result.out or ""}
     lines = [
         printable(f"{name if number == 0 else '':<{INDENT}}{line}")
@@ -58,7 +58,7 @@ def _of_best(result: Any) -> dict[str, Any]:
         "best": best,
         "x": _listed(facts["x"]),
         "constraints": _listed(facts["constraints"]),
-        "active": ", ".join(f"constraint {n}" for n in np.flatnonzero(getattr(result, "active", ()))[:MOST_VALUES]),
+        "active": ", ".join(f"constraint {n}" for n in np.flatnonzero(result.active)[:MOST_VALUES]),
         "info": _listed(facts["info"]),
         "alternatives": alternatives,
     }
@@ -79,7 +79,7 @@ def _of_front(result: Any) -> dict[str, Any]:
         "hypervolume": ""
         if result.reference is None
         else f"{result.hypervolume:.7g}, up to {_brief(result.reference)}",
-        "compromise": _listed(dict(zip(names, chosen.fun.tolist(), strict=True))),
+        "compromise": ", ".join(f"{name}={value:.7g}" for name, value in zip(names, chosen.fun, strict=True)),
         "x": _listed(plain(chosen.x)),
     }
 

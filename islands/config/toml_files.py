@@ -75,11 +75,23 @@ def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     found = dict(settings)
     for name, value in settings.items():
         kind = FIELDS[name].metadata["kind"] if name in FIELDS else None
-        if kind in ("path", "table") and isinstance(value, str) and value:
+        if name == "objectives" and isinstance(value, str):
+            found[name] = _objectives(value)
+        elif kind in ("path", "table") and isinstance(value, str) and value:
             found[name] = located(value, folder)
         elif kind in ("code", "codes", "part", "parts"):
             found[name] = references_from(value, folder)
     return found
+
+
+def _objectives(text: str) -> Any:
+    """Such as `2`, `cost,mass` or `cost=min,peak load=max`. Names need be no Python words."""
+    if re.match(r"\s*([\[{]|[\d.]+\s*$)", text):
+        return literals.data(text)
+    pairs = [[word.strip() for word in item.split("=", 1)] for item in text.split(",")]
+    if len({len(pair) for pair in pairs}) > 1 or len({pair[0] for pair in pairs}) < len(pairs):
+        raise InputError(f"objectives must be different names, all or none of them with =min or =max, not {text!r}")
+    return dict(pairs) if len(pairs[0]) == 2 else [name for (name,) in pairs]
 
 
 def references_from(value: Any, folder: Path) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
 from islands.record.result import plain
 from islands.report.kinds import kinds_in, shares
-from islands.report.text import printable
+from islands.report.text import Precise, printable
 from islands.report.variables import against_variables
 
 Exhibit = tuple[str, str, str, Any]
@@ -25,11 +25,11 @@ def findings(result: Any) -> tuple[list[str], list[str]]:
     ]
     if len(set(kinds := kinds_in(result))) > 1 and (spent := shares(kinds, spent_by_epoch(history)[-1])):
         found.append(f"The budget went to {', '.join(f'{kind} ({share})' for kind, share in spent.items())}.")
-    if (busy := getattr(result, "busy", None)) is not None:
-        found.append(f"The workers were busy for {busy:.0%} of their time.")
+    if result.busy is not None:
+        found.append(f"The workers were busy for {result.busy:.0%} of their time.")
     if not result.goals:
         found += _origins(result, history, kinds)
-    if not result.goals and len(active := np.flatnonzero(getattr(result, "active", ()))):
+    if not result.goals and len(active := np.flatnonzero(result.active)):
         found.append(f"Active constraints, counted from 0: {', '.join(map(str, active))}.")
     cautions = [f"{result.n_failures:,} evaluations failed, or gave NaN or infinity."] if result.n_failures else []
     return list(map(printable, found)), cautions
@@ -63,7 +63,7 @@ def tables(result: Any) -> list[Exhibit]:
             {"value": row["value"], "violation": row["violation"] or None}
             | {
                 "found by": kinds[row["island"]] if row["island"] >= 0 else "",
-                "bred": "yes" if row["bred"] else "no",
+                "bred": row["bred"],
                 "x": row["x"],
             }
             for row in result.alternatives.to_pylist()
@@ -119,5 +119,6 @@ def _spread(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         x = row.pop("x")
         named = {f"x.{k}": v for k, v in x.items()} if isinstance(x, dict) else {f"x{i}": v for i, v in enumerate(x)}
         cells = {name: v if isinstance(v, float | None) else str(v) for name, v in named.items()}
-        spread.append(row | (cells if len(cells) <= MOST_COLUMNS else {}))
+        cells = row | (cells if len(cells) <= MOST_COLUMNS else {})
+        spread.append({name: Precise(v) if isinstance(v, float) else v for name, v in cells.items()})
     return spread

@@ -9,6 +9,10 @@ _FORMULA = re.compile(r"\s*[=+@-]|\t")
 _NUMBER = re.compile(r"[-+][0-9.]*([eE][-+]?[0-9]+)?")
 
 
+class Precise(float):
+    """A number that a table shows to six digits, whatever its column."""
+
+
 def printable(text: str, keep: str = "") -> str:
     r"""`text` with each control character spelt out, as in `\x1b[2J`, except those in `keep`."""
     return _UNPRINTABLE.sub(lambda match: match[0] if match[0] in keep else repr(match[0])[1:-1], text)

@@ -22,7 +22,7 @@ def standing_of(search: Search, host: Host) -> Standing:
         islands,
         kinds_of(search.run, constrained, noisy),
         coordinator.epoch,
-        busy=getattr(host, "busy_share", None),
+        busy=host.busy_share,
         noisy=noisy,
         tested=search.noisy.spent,
         optima=list(zip(costs[ranked].tolist(), (archive.finders[ranked, 1] == 1).tolist(), strict=True)),

@@ -21,6 +21,7 @@ def test_a_built_in_problem_shifted_and_rotated(command):
     expected = islands.minimize(islands.problems.get("sphere", 3, 1, 2), max_evals=600, seed=1)
     ran = command(f"run sphere --dim 3 --shift 1 --rotate 2 {QUICK}")
     assert (ran.code, ran.err) == (0, "")
+    assert ran.json.pop("alternatives") == expected.alternatives.to_pylist()
     assert ran.json | {"elapsed": 0} == expected.summary() | {"elapsed": 0}
 
 

@@ -8,7 +8,7 @@ from islands.record import files
 from islands.report.display import saved
 from islands.report.display.canvases import Canvas
 
-LOOK_EVERY = 0.25  # Seconds.
+LOOK_EVERY, PATIENCE = 0.25, 3.0  # Seconds.
 
 
 def watch(folder: Path, canvas: Canvas) -> None:
@@ -21,6 +21,9 @@ def watch(folder: Path, canvas: Canvas) -> None:
             if progress and (is_over or time.monotonic() >= next_frame):
                 canvas.draw(progress)
                 next_frame = time.monotonic() + canvas.pause(time.monotonic() - began)
+            elif not (progress or is_over or next_frame) and time.monotonic() > began + PATIENCE:
+                canvas.say("The run is alive, but has shown no progress. Ask/tell shows none. Waiting for its end.")
+                next_frame = began
             if is_over:
                 return
             time.sleep(LOOK_EVERY)
