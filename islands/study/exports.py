@@ -5,7 +5,7 @@ import io
 import math
 from typing import Any, NamedTuple
 
-from islands.report.text import cell, printable
+from islands.report.text import Precise, cell, printable
 
 Rows = list[dict[Any, Any]]
 
@@ -76,6 +76,8 @@ def shown(column: str | Title, value: Any) -> str:
         return printable(value)
     if math.isinf(value):
         return "∞"
+    if isinstance(value, Precise):
+        return f"{value:.6g}"
     if column in _SHARES:
         return f"{value:.0%}"
     if column in ("ert", "median_evals") or isinstance(value, int):
