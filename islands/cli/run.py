@@ -9,7 +9,6 @@ import islands
 from islands.cli import flags, output
 from islands.config import parts, spaces, toml_files
 from islands.errors import InputError, check_path, check_switch
-from islands.evaluation.goals import goals_from
 
 OF_A_PROGRAM = ("files", "templates", "read", "keep_failed")
 PROBLEM = ("objective", "program", *OF_A_PROGRAM, "bounds", "dim", "shift", "rotate", "maximize")
@@ -99,6 +98,8 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
+    from islands.evaluation.goals import goals_from
+
     name, dim = given["objective"], given.get("dim")
     if name.endswith(".py"):
         raise InputError(f"name the function too, as {name}:name")

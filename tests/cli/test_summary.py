@@ -55,8 +55,9 @@ def test_a_noisy_answer_is_printed_with_its_error(command):
 
 
 def test_alternatives_and_bounds_are_printed(command):
-    rows = rows_of(command("run more.py:wells --bounds=-2:2,0:1 --max-evals 3000 --seed 1").out)
-    assert rows["alternatives"].startswith("1 at -1, 0")
+    an_island_in_each = "--algorithm PSO --n-islands 2 --x0 [[1,0],[-1,0]] --max-evals 2"
+    rows = rows_of(command(f"run more.py:wells --bounds=-2:2,0:1 {an_island_in_each}").out)
+    assert rows["alternatives"] == "1 at -1, 0"
     assert rows["ended"].endswith("On a bound: x[1]")
 
 
