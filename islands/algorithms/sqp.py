@@ -112,7 +112,7 @@ class SQP(Recipe):
         cost, record = state.costs[state.slot], state.costs.min()
         if len(state.reals) and state.descent.task == CONVERGED:
             note_find(state.finds, state.positions[state.slot], cost, UNBRED)
-        has_gained = cost < INFEASIBLE and cost < state.before - 1e-7 * abs(cost)
+        has_gained = cost < INFEASIBLE and cost < state.before - 1e-5 * abs(cost)
         is_whole = len(state.reals) <= MOST_VARIABLES and state.descent.task == CONVERGED
         if cost == record and (is_whole or (state.origin == BEST and not has_gained)):
             state.polished = record
@@ -129,9 +129,9 @@ def _mutants(state: SimpleNamespace, count: int) -> np.ndarray:
     low, high, generator = state.descent.low, state.descent.high, state.generator
     shape, odds = (count, len(low)), np.where(state.discrete, 4.0, 1.0)
     draws = generator.exponential(size=shape) / odds
-    changed = draws <= draws.min(axis=1, keepdims=True) + generator.exponential(1.5 / odds.sum(), (count, 1))
+    changed = draws <= draws.min(axis=1, keepdims=True) + generator.exponential(2 / odds.sum(), (count, 1))
     shares, signs = generator.random(shape), generator.choice([-1, 1], shape)
-    steps = np.where(state.discrete, np.floor((high - low) ** shares**3), (high - low) * 0.05**shares)
+    steps = np.where(state.discrete, np.floor((high - low) ** shares**3), (high - low) * 0.1**shares)
     best = state.positions[state.costs.argmin()]
     moved = best + signs * steps
     moved = np.where((low <= moved) & (moved <= high), moved, best - signs * steps)

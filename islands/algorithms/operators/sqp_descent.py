@@ -19,9 +19,10 @@ FINEST, COARSEST = 2e-8, 1e-2  # A finite difference, as a share of its gene's s
 INSIDE = 1e-12  # Steps aim this far inside each constraint, since rounding would leave half of them outside.
 PRECISION = 1e-11  # It has converged when the gain in sight is this share of the value.
 MOST_CORRECTIONS, MOST_CUTS = 3, 7
-HOPELESS = 30  # It gives up when the record is this many times further than the gain in sight, three times running.
+HOPELESS = 30  # It gives up when the record is this many times further than the gain in sight, twice running.
 ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints conflict.
 DAMPING = 0.2  # One step may lower the model's curvature to this share.
+CAUTIOUS = 0.9  # The share of the way to a bound that steps may go, once a call has failed there.
 
 
 class Descent:
@@ -42,6 +43,7 @@ class Descent:
         self.jacobian = self.factor = self.moved = None
         self.iterations = self.slow = self.behind = self.failures = 0
         self.is_settling = self.is_restoring = self.stays_inside = False
+        self.approach = 1.0
         self._probe()
 
     def ask(self) -> np.ndarray:
@@ -115,13 +117,14 @@ class Descent:
         self._aim()
         if not self.is_restoring and self.task == STEPPING:
             self.behind = self.behind + 1 if self.outputs[0] - record > HOPELESS * self.gain else 0
-        if self.behind >= 3 or self.slow >= 4 or self.iterations > 100 + 5 * len(self.free):
+        if self.behind >= 2 or self.slow >= 4 or self.iterations > 100 + 5 * len(self.free):
             self.task = GIVEN_UP
 
     def _aim(self) -> None:
         """Choose the step that the line search starts from."""
         self.task, self.share, self.cuts, self.corrections, self.best = STEPPING, 1.0, 0, 0, None
         normals, self.limits = self._limits()
+        self.limits[: 2 * len(self.free)] *= self.approach
         self.normals = np.vstack([self.jacobian[1:], normals])
         excess, solved = np.maximum(self.outputs[1:], 0), None
         if np.isfinite(self.outputs[0]) and not self.is_settling:
@@ -183,19 +186,26 @@ class Descent:
         solved = nearest(np.hstack([self.normals, slack]), limits)
         return solved and solved[0][: len(self.free)]
 
+    def _violation(self, outputs: np.ndarray) -> float:
+        """About how far the point lies from the constraints."""
+        return math.sqrt(np.square(np.maximum(outputs[1:], 0) / self.lengths[1:]).sum())
+
     def _merit(self, outputs: np.ndarray) -> float:
-        excess = np.maximum(outputs[1:], 0)
-        if self.is_restoring:
-            merit = math.sqrt(np.square(excess / self.lengths[1:]).sum())
-        else:
-            merit = outputs[0] + times(self.weights, excess)
+        merit = self._violation(outputs) if self.is_restoring else outputs[0] + times(self.weights, outputs[1:].clip(0))
         return float(merit) if math.isfinite(merit) else math.inf
+
+    def _is_newly_at_bound(self, point: np.ndarray) -> bool:
+        gaps = [np.minimum(each - self.low, self.high - each) for each in (point, self.point)]
+        return bool((gaps[0] < 0.01 * gaps[1]).any())
 
     def _judge(self, point: np.ndarray, outputs: np.ndarray) -> None:
         """Correct the step, take it, or cut it."""
         merit, before = self._merit(outputs), self._merit(self.outputs)
         if helps := self.best is None or merit < self.best[0] or self.best[0] == math.inf:
             self.best = merit, point, outputs
+        if not np.isfinite(outputs).all() and self.approach == 1 and self._is_newly_at_bound(point):
+            self.approach = CAUTIOUS  # Logarithms and quotients often fail just there.
+            return self._aim()
         needed = before - 0.01 * self.share * self.gain
         if helps and not self.is_restoring and self._correct(point, outputs, merit < needed):
             return
@@ -204,7 +214,7 @@ class Descent:
             return self._take(point, outputs, before - merit)
         if self.cuts < MOST_CUTS:
             slope = self.share * self.gain
-            self.share *= min(max(np.nan_to_num(np.divide(slope / 2, merit - before + slope)) or 0.3, 0.1), 0.5)
+            self.share *= max(slope / 2 / (merit - before + slope), 0.1) if needed <= merit < math.inf else 0.5
             self.step, self.cuts, self.corrections, self.best = self.share * self.direction, self.cuts + 1, 0, None
         elif self.is_restoring:
             self.task = GIVEN_UP
