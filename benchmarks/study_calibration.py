@@ -1,45 +1,89 @@
 """How often a study finds a difference: between copies of one setting under different seeds, and where there is one.
 
-Each repeat draws its seeds from a pool of real runs. No figure depends on the clock.
+Each repeat draws its seeds from a pool of real runs. The last table has made-up results, with an effect and an
+interaction planted. No figure depends on the clock.
 """
+
+import itertools
+import math
 
 import numpy as np
 import pyarrow as pa
 
 from islands.study import Results, Study
+from islands.study.tables import OUTCOMES
 
 SETTINGS = {"algorithm": "PSO", "n_islands": 2, "population": 6, "max_evals": 300, "migration": {"interval": 10}}
 PROBLEMS = ["rastrigin(dim=5)", "rosenbrock(dim=5)", "sphere(dim=5)"]
-SEEDS, POOL, REPEATS = 25, 1000, 2000
+POOL, REPEATS = 400, 1000
 
 
-def share_found(pools: list[Results], n_problems: int) -> float:
-    """Each pool is one setting. As in a real study, a setting has the same seeds on every problem."""
-    labels = [str(number) for number in range(len(pools))]
-    problems = pools[0].description["problems"][:n_problems]
-    description = {"problems": problems, "settings": [{"label": label} for label in labels]}
-    rng, found = np.random.default_rng(0), 0
-    for _ in range(REPEATS):
-        tables = []
-        for label, pool, seeds in zip(labels, pools, rng.choice(POOL, (len(pools), SEEDS), replace=False), strict=True):
-            runs = pool.runs.take(np.add.outer(np.arange(n_problems) * POOL, seeds).ravel())
-            tables.append(runs.drop_columns("setting").append_column("setting", pa.repeat(label, len(runs))))
-        found += Results(description, pa.concat_tables(tables), None, None, None).analysis.found_difference
-    return found / REPEATS
+def results_of(values: np.ndarray) -> Results:
+    """A study whose runs ended at `values`, of shape (seeds, problems, *factors). The factors are a, b, c and so on."""
+    seed, problem, *levels = np.indices(values.shape).reshape(values.ndim, -1)
+    labels = ["".join(map(str, setting)) for setting in itertools.product(*map(range, values.shape[2:]))]
+    keys = {"run": np.arange(values.size), "problem": problem.astype(str), "setting": np.resize(labels, values.size)}
+    factors = dict(zip("abcdef", levels, strict=False))
+    outcomes = {name: pa.nulls(values.size, kind) for name, kind in OUTCOMES.items()}
+    outcomes |= {"value": values.ravel(), "violation": np.zeros(values.size), "nfev": np.ones(values.size, int)}
+    description = {
+        "problems": [{"label": str(n), "sign": 1.0, "optimum": None, "target": None} for n in range(values.shape[1])],
+        "settings": [{"label": label, "keywords": {}} for label in labels],
+        "seeds": list(range(len(values))),
+    }
+    return Results(description, pa.table(keys | {"seed": seed} | factors | outcomes), None, None, None)
+
+
+def drawn(pool: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """As in a real study, a setting has the same seeds on every problem."""
+    seeds, problems, *levels = shape
+    picked = rng.choice(POOL, seeds * math.prod(levels), replace=False).reshape(seeds, *levels)
+    return np.moveaxis(pool[:problems, picked], 0, 1)
+
+
+def planted(seeds: int, size: float, rng: np.random.Generator) -> np.ndarray:
+    """Skewed values on three problems of unlike scale. `size` is in standard deviations of their logarithms."""
+    effect, interaction = np.array([-1, 0, 0, 1])[:, None, None], np.outer([-1, 1], [-1, 1])
+    logs = rng.normal(size=(seeds, 3, 4, 2, 2)) + size / 2 * (effect + interaction)
+    return np.exp(2 * logs) * np.array([1e-3, 1, 1e4])[:, None, None, None]
+
+
+def found_in(values: np.ndarray) -> set[frozenset[str]]:
+    return {
+        frozenset({row["factor"], row["by"]} - {None})
+        for row in results_of(values).analysis.tests
+        if row["significant"]
+    }
 
 
 def main() -> None:
-    whole, short = (Study(PROBLEMS, settings=SETTINGS | {"max_evals": n}, seeds=POOL).run() for n in (300, 200))
-    print(
-        f"| Compared, on {SEEDS} seeds each | Problems | Found a difference, of {REPEATS:,} repeats |\n|---|---:|---:|"
-    )
-    for name, pools, n_problems in [
-        ("A setting with itself", [whole] * 2, 1),
-        ("A setting with itself", [whole] * 2, 3),
-        ("Five copies of a setting", [whole] * 5, 3),
-        ("A setting with itself on two thirds of the budget", [whole, short], 3),
+    studies = (Study(PROBLEMS, settings=SETTINGS | {"max_evals": n}, seeds=POOL) for n in (300, 200))
+    whole, short = (study.run().runs["value"].to_numpy().reshape(len(PROBLEMS), POOL) for study in studies)
+    rng = np.random.default_rng(0)
+    print(f"| Compared | Problems | Seeds | Found a difference, of {REPEATS:,} repeats |\n|---|---:|---:|---:|")
+    for name, shape, second in [
+        ("A setting with itself", (25, 1, 2), whole),
+        ("A setting with itself", (25, 3, 2), whole),
+        ("Five copies of a setting", (25, 3, 5), whole),
+        ("A grid of 2 x 2 copies", (5, 1, 2, 2), whole),
+        ("A grid of 4 x 2 x 2 copies", (10, 3, 4, 2, 2), whole),
+        ("A grid of 4 x 2 x 2 copies", (25, 3, 4, 2, 2), whole),
+        ("A setting with itself on two thirds of the budget", (25, 3, 2), short),
     ]:
-        print(f"| {name} | {n_problems} | {share_found(pools, n_problems):.1%} |", flush=True)
+        found = 0
+        for _ in range(REPEATS):
+            values = drawn(whole, shape, rng)
+            if second is short:
+                values[:, :, 1] = drawn(short, shape, rng)[:, :, 1]
+            found += results_of(values).analysis.found_difference
+        print(f"| {name} | {shape[1]} | {shape[0]} | {found / REPEATS:.1%} |", flush=True)
+
+    wanted = {frozenset("a"), frozenset("bc")}
+    print("\n| Planted, in standard deviations | Seeds | Named both | Named anything else |\n|---:|---:|---:|---:|")
+    for size, seeds in [(0.5, 25), (1, 10), (4, 10)]:
+        trials = [found_in(planted(seeds, size, rng)) for _ in range(REPEATS // 2)]
+        both, more = np.mean([(found >= wanted, bool(found - wanted)) for found in trials], axis=0)
+        print(f"| {size} | {seeds} | {both:.1%} | {more:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

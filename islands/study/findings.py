@@ -51,7 +51,9 @@ def cautions(analysis: Analysis, runs: Any, description: dict[str, Any]) -> list
     if infeasible := int((analysis.runs["violation"] > 0).sum()):
         notes.append(f"{infeasible:,} runs found no feasible point. They rank last, by their violation.")
     with_elites = list(dict.fromkeys(analysis.runs["setting"][analysis.runs["elites"].astype(bool)]))
-    graphs = {str(each["keywords"].get("topology")) for each in description["settings"] if not each.get("baseline")}
+    graphs = {
+        str(each.get("keywords", {}).get("topology")) for each in description["settings"] if not each.get("baseline")
+    }
     with_elites = [setting for setting in with_elites if setting not in analysis.factors.baselines]
     if with_elites and len(graphs) > 1 and "exchange" not in analysis.factors.levels:
         everywhere = len(with_elites) == len(analysis.factors.places)

@@ -4,13 +4,15 @@ Long text is wrapped. A table that is still too wide, or too long, is set in par
 """
 
 import functools
+import itertools
 import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from islands.study.exports import Marked, Rows, filled, heading, is_text, shown
+from islands.study.factors import NO_BREAK, joined_levels
 
 PAGE, COLUMN = 40.0, 25.5  # The widths of an article's text and of one of its two columns, in ems of the 8-point font.
 GAP, NARROWEST_TEXT = 0.8, 7.0  # Ems.
@@ -23,11 +25,11 @@ _ESCAPES = (
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''"}
     | {"∞": r"$\infty$", "²": "$^2$", "…": r"\ldots{}", "µ": r"$\mu$", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}"}
-    | {"\N{EN DASH}": "--", "\N{EM DASH}": "---", "\N{MULTIPLICATION SIGN}": r"$\times$", "±": r"$\pm$"}
+    | {"\N{EN DASH}": "--", "\N{EM DASH}": "---", "\N{MULTIPLICATION SIGN}": r"$\times$", "±": r"$\pm$", NO_BREAK: "~"}
 )
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _WIDTHS = {
-    **dict.fromkeys(" ijlft.,:;'!|()[]-", 0.39),
+    **dict.fromkeys(NO_BREAK + " ijlft.,:;'!|()[]-", 0.39),
     **dict.fromkeys("0123456789/", 0.5),
     **dict.fromkeys("mwMW…∞", 1.2),
 }
@@ -46,28 +48,40 @@ class Column(NamedTuple):
         ]
 
     @property
-    def least(self) -> float:
-        """Text wraps, and so do headings. Numbers do not."""
-        if self.is_text:
-            return min(max(self.widths), NARROWEST_TEXT if max(self.widths) < 2.5 * NARROWEST_TEXT else 11)
+    def wanted(self) -> float:
+        """The width at which only the heading wraps."""
         return max(*self.widths[1:], min(max(map(_ems, self.cells[0].split()), default=0), NARROWEST_TEXT))
+
+    @property
+    def least(self) -> float:
+        """Text wraps too. Numbers do not."""
+        return min(self.wanted, max(NARROWEST_TEXT, min(self.wanted / 2, 11))) if self.is_text else self.wanted
 
 
 def as_latex(rows: Rows) -> bytes:
-    """It has booktabs' rules where that package is loaded."""
-    columns = []
-    for name in filled(rows):
-        cells = [text[:MOST_LETTERS] for text in (heading(name), *(shown(name, row[name]) for row in rows))]
-        marks = (row[name].standing if isinstance(row[name], Marked) else "" for row in rows)
-        commands = [None, *map({"best": "textbf", "tied": "underline"}.get, marks)]
-        columns.append(Column(cells, commands, is_text(rows, name)))
-    wide, narrow = ("\n\\par\\medskip\n".join(_parts(columns, width)) for width in (PAGE, COLUMN))
+    """It has booktabs' rules where that package is loaded. Each problem's rows make a part of their own."""
+    names = filled(rows)
+    by_problem = len(names) > 1 and names[0] == "problem"
+    sections = [
+        (title, [_column(list(own), name) for own in [list(group)] for name in names[by_problem:]])
+        for title, group in itertools.groupby(rows, lambda row: shown("problem", row["problem"]) if by_problem else "")
+    ]
+    wide, narrow = (
+        "\n\\par\\medskip\n".join(part for title, columns in sections for part in _parts(title, columns, room))
+        for room in (PAGE, COLUMN)
+    )
     if wide != narrow:
         wide = f"\\ifdim\\linewidth>{PAGE}em % Across a page.\n{wide}\n\\else % In one of two columns.\n{narrow}\n\\fi"
     return f"{OPENING}\n{wide}\n\\par\\endgroup\n".encode()
 
 
-def _parts(columns: list[Column], room: float) -> Iterator[str]:
+def _column(rows: Rows, name: Any) -> Column:
+    cells = [text[:MOST_LETTERS] for text in (heading(name), *(shown(name, row[name]) for row in rows))]
+    marks = (row[name].standing if isinstance(row[name], Marked) else "" for row in rows)
+    return Column(cells, [None, *map({"best": "textbf", "tied": "underline"}.get, marks)], is_text(rows, name))
+
+
+def _parts(title: str, columns: list[Column], room: float) -> Iterator[str]:
     """Each part repeats the leading columns of text, which say what its rows are."""
     count = next((at for at, column in enumerate(columns) if not column.is_text), 1)
     keys, groups = columns[:count], [list[Column]()]
@@ -77,11 +91,13 @@ def _parts(columns: list[Column], room: float) -> Iterator[str]:
             groups.append([])
         groups[-1].append(column)
     for group in groups:
-        yield from _tabulars([*keys, *group], room - GAP * (len(keys) + len(group) - 1))
+        yield from _tabulars(title, [*keys, *group], room)
 
 
-def _tabulars(columns: list[Column], room: float) -> Iterator[str]:
-    widths = _shared_out(columns, room)
+def _tabulars(title: str, columns: list[Column], room: float) -> Iterator[str]:
+    widths = _shared_out(columns, room - GAP * (len(columns) - 1))
+    named, tall = _cell(Column([title[:MOST_LETTERS]], [None], True), 0, room)
+    above = [rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{{named}}} \\"] * bool(title)
     lines, heights = [], []
     for row in range(len(columns[0].cells)):
         cells = [_cell(column, row, width) for column, width in zip(columns, widths, strict=True)]
@@ -89,8 +105,8 @@ def _tabulars(columns: list[Column], room: float) -> Iterator[str]:
         heights.append(max(height for _, height in cells))
     aligned, start = "".join("l" if column.is_text else "r" for column in columns), 1
     for stop in range(2, len(lines) + 1):
-        if stop == len(lines) or heights[0] + sum(heights[start : stop + 1]) > MOST_LINES:
-            top = [rf"\begin{{tabular}}{{@{{}}{aligned}@{{}}}}", r"\toprule", lines[0], r"\midrule"]
+        if stop == len(lines) or tall + heights[0] + sum(heights[start : stop + 1]) > MOST_LINES:
+            top = [rf"\begin{{tabular}}{{@{{}}{aligned}@{{}}}}", *above, r"\toprule", lines[0], r"\midrule"]
             yield "\n".join([*top, *lines[start:stop], r"\bottomrule", r"\end{tabular}"])
             start = stop
 
@@ -98,7 +114,7 @@ def _tabulars(columns: list[Column], room: float) -> Iterator[str]:
 def _shared_out(columns: list[Column], room: float) -> list[float]:
     """Numbers get what they need. Text shares the rest, where the columns that want least are served first."""
     widths = [0.0 if column.is_text else column.least for column in columns]
-    texts = sorted((max(column.widths), at) for at, column in enumerate(columns) if column.is_text)
+    texts = sorted((column.wanted, at) for at, column in enumerate(columns) if column.is_text)
     for served, (wanted, at) in enumerate(texts):
         widths[at] = min(wanted, (room - sum(widths)) / (len(texts) - served))
     for at, column in enumerate(columns):  # Then headings need not wrap.
@@ -115,8 +131,9 @@ def _cell(column: Column, row: int, width: float) -> tuple[str, int]:
         return rf"\{command}{{{source}}}" if command else source, 1
     if _ems(text) <= width:
         return _escaped(text), 1
+    text = joined_levels(text, lambda level: _ems(level) <= width)
     words = (
-        _escaped(word) if _ems(word) <= width else r"\hspace{0pt}".join(map(_escaped, word)) for word in text.split()
+        _escaped(word) if _ems(word) <= width else r"\hspace{0pt}".join(map(_escaped, word)) for word in text.split(" ")
     )
     shape = r"\raggedright" if column.is_text else r"\raggedleft"
     source = rf"\parbox[{'t' if row else 'b'}]{{{width + 0.005:.2f}em}}{{{shape}\strut {' '.join(words)}\strut}}"

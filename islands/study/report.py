@@ -11,7 +11,7 @@ from islands.record import files
 from islands.report import contents
 from islands.study import exports, iohprofiler, latex, page
 from islands.study.exports import Marked, Rows, Title
-from islands.study.factors import factor_name
+from islands.study.factors import Factors, factor_name
 from islands.study.figures import FIGURES, View, draw
 
 PICTURES = ("svg", "pdf", "png")
@@ -20,7 +20,8 @@ FORMATS = (*PICTURES, *WRITERS, "ioh")
 CAPTIONS = {
     "effects": "Wins is the share of matched runs, alike in problem, seed and all else, in which the best level beat "
     "the worst. A factor's effect is how far that lies above 50%, and an interaction's is how much it changes, in "
-    "points. The levels are those that show it best. Where none is found, the 95% interval allows for that choice. Holm's correction covers all the rows.",
+    "points. The levels are those that show it best. Where none is found, the 95% interval allows for that choice. "
+    "Holm's correction covers all the rows.",
     "standings": "The median gap to the optimum, or the median value. In brackets, where most runs reached the target, "
     "the median evaluations that this took. The best setting by its runs' ranks is bold, and those that it is not "
     "shown to beat are underlined.",
@@ -110,8 +111,26 @@ class Report:
 
 
 def of_study(results: Any, width: float | None = None, colour: str | None = None, panels: str | None = None) -> Report:
-    analysis, description, view = results.analysis, results.description, View(results, None, None, None, colour, panels)
+    description, view = results.description, View(results, None, None, None, colour, panels)
     exported = None if width is None else _figures(View(results, width, None, None, colour, panels))
+    counts = ", ".join(_counted(len(description[name]), name) for name in ("problems", "settings", "seeds"))
+    budgets = sorted({problem["budget"] for problem in description["problems"]})
+    budget = " to ".join(f"{count:,}" for count in dict.fromkeys([budgets[0], budgets[-1]]))
+    return Report(
+        description["title"],
+        f"{counts}: {_counted(len(results.runs), 'runs')}" + f" of {budget} evaluations" * (budget != "0"),
+        results.findings,
+        results.cautions,
+        _figures(view),
+        tables_of(results),
+        {series: (view.number(series), view.look(series)["color"]) for series in view.series},
+        results,
+        exported,
+    )
+
+
+def tables_of(results: Any) -> list[Exhibit]:
+    analysis, description = results.analysis, results.description
     failed = results.runs.filter(results.runs["failure"].is_valid()).select(["problem", "setting", "seed", "failure"])
     rows = {
         "effects": _effects(analysis),
@@ -125,20 +144,7 @@ def of_study(results: Any, width: float | None = None, colour: str | None = None
             for s in description["settings"]
         ],
     }
-    counts = ", ".join(_counted(len(description[name]), name) for name in ("problems", "settings", "seeds"))
-    budgets = sorted({problem["budget"] for problem in description["problems"]})
-    budget = " to ".join(f"{count:,}" for count in dict.fromkeys([budgets[0], budgets[-1]]))
-    return Report(
-        description["title"],
-        f"{counts}: {_counted(len(results.runs), 'runs')}" + f" of {budget} evaluations" * (budget != "0"),
-        results.findings,
-        results.cautions,
-        _figures(view),
-        [Exhibit(name, TITLES.get(name, name.title()), CAPTIONS[name], rows[name]) for name in rows if rows[name]],
-        {series: (view.number(series), view.look(series)["color"]) for series in view.series},
-        results,
-        exported,
-    )
+    return [Exhibit(name, TITLES.get(name, name.title()), CAPTIONS[name], rows[name]) for name in rows if rows[name]]
 
 
 def _figures(view: View) -> list[Exhibit]:
@@ -161,10 +167,22 @@ def _effects(analysis: Any) -> Rows:
     return rows
 
 
+def _named(factors: Factors, setting: str) -> dict[str, str]:
+    """The cells that name a setting: a column a factor, which is narrower than the label."""
+    if not 1 < len(factors.levels) <= 4:
+        return {"setting": setting}
+    names = [factor_name(name) for name in factors.levels]
+    if setting not in factors.places:
+        return dict.fromkeys(names, "") | {names[0]: setting}
+    return dict(zip(names, map(list.__getitem__, factors.brief.values(), factors.places[setting]), strict=True))
+
+
 def _standings(analysis: Any) -> Rows:
     """A row a setting, best first, and a column a problem."""
     settings = analysis.friedman.ranks or [row["setting"] for row in analysis.measures]
-    rows: dict[str, Any] = {s: {"setting": s} | dict.fromkeys(map(Title, analysis.cells)) for s in settings}
+    rows: dict[str, Any] = {
+        s: _named(analysis.factors, s) | dict.fromkeys(map(Title, analysis.cells)) for s in settings
+    }
     for problem in analysis.cells:
         own = [row for row in analysis.summary if row["problem"] == problem]
         medians = {row["median"] for row in own} - {None}

@@ -84,12 +84,16 @@ class Analysis:
 
     @cached_property
     def effects(self) -> list[dict[str, Any]]:
+        return [row | self.by_factor.size(row["factor"], row["by"], bool(row["significant"])) for row in self.tests]
+
+    @cached_property
+    def tests(self) -> list[dict[str, Any]]:
         rows = self.by_factor.tests()
         tested = [row for row in rows if row["p"] is not None]
         level = LEVEL if not tested or self.is_factorial or self._a_pair_differs else LEVEL_ALONE
         for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
             row |= {"p_holm": adjusted, "significant": adjusted < level}
-        return [row | self.by_factor.size(row["factor"], row["by"], bool(row["significant"])) for row in rows]
+        return rows
 
     @cached_property
     def levels(self) -> list[dict[str, Any]]:
@@ -111,7 +115,7 @@ class Analysis:
 
     @property
     def found_difference(self) -> bool:
-        if any(row["significant"] for row in self.effects):
+        if any(row["significant"] for row in self.tests):
             return True
         if self.is_factorial:
             return any(row["better"] is not None for row in self.against_baselines)
@@ -222,7 +226,7 @@ class Analysis:
         else:
             p = stats.friedmanchisquare(*places.T).pvalue
         nemenyi = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) * math.sqrt(k * (k + 1) / (12 * n))
-        found = any(row["significant"] for row in self.effects) if self.is_factorial else self._a_pair_differs
+        found = any(row["significant"] for row in self.tests) if self.is_factorial else self._a_pair_differs
         level = LEVEL if found else LEVEL_ALONE
         return Friedman(n, ranks, by_setting, float(p), float(nemenyi), bool(p < level))
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from islands.config import toml_files
-from islands.neural.experiment import trainer_from
+from islands.neural.experiment import Experiment
+from islands.neural.fitting import Trainer
+from islands.study import load
 
 RUNS = Path(__file__).parents[2] / "runs"
 OWN = """
@@ -24,11 +25,10 @@ evolved = {}
 
 
 @pytest.mark.parametrize("name", ["thesis", "paper"])
-def test_every_shipped_trainer_is_valid(name):
-    stated = toml_files.load(RUNS / f"{name}.toml")
-    shared = {key: stated[key] for key in ("decay", "polish", "max_evals", "n_islands", "population")}
-    trainers = [trainer_from(title, shared, own, {}, RUNS) for title, own in stated["trainers"].items()]
-    assert len(set(map(repr, trainers))) == len(trainers) > 8
+def test_every_shipped_trainer_is_valid(name, rows, save):
+    save(rows)
+    trainers = Experiment.read(RUNS / f"{name}.toml", {"data": str(Path("table.csv").absolute())}).trainers
+    assert len({repr(Trainer.of(options)) for options in trainers.values()}) == len(trainers) > 8
 
 
 def test_an_experiment_gives_each_trainer_its_own_settings(command, rows, save):
@@ -41,6 +41,17 @@ def test_an_experiment_gives_each_trainer_its_own_settings(command, rows, save):
     assert [fit["nfev"] for fit in fits.values()][:3] == [0, 20, 3000]
     assert fits["evolved"]["loss"] <= 0.2
     assert "| 2 of 2 |" in command("train mine.toml").out.splitlines()[-1]
+
+
+def test_an_experiment_is_a_study_with_a_folder_and_a_report(command, rows, save):
+    save(rows)
+    Path("mine.toml").write_text(OWN)
+    first = command("train mine.toml --json --out kept").json["results"]
+    assert load("kept").runs["value"].to_pylist() == [row["score"] for row in first]
+    assert "median accuracy" in Path("kept/report.html").read_text(encoding="utf-8")
+    assert command("study mine.toml --json --workers 0 --out kept --no-report").json["new_runs"] == 0
+    save(rows[:-1])
+    assert command("study mine.toml --json --dry-run --out kept").json["new_runs"] == 8
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 import islands
 from islands.cli import main
 from islands.study import Study, load
-from islands.study.exports import as_latex
 from islands.study.figures import FIGURES
+from islands.study.latex import as_latex
 
 NAME = '=1+1 <img src="x" onerror="alert(1)"> $\\nope$ 5% [/red] 島'
 SETTINGS = {"algorithm": "PSO", "n_islands": 4, "population": 6, "max_evals": 600, "migration": {"interval": 2}}
@@ -55,7 +55,7 @@ def test_a_studys_report_works_offline_and_names_stay_text(browser, folder):
     page = opened(browser, folder)
     assert page.locator("h1").text_content() == NAME and page.locator("img, script").count() == 0
     assert page.locator("h2").first.text_content() == "Findings"
-    assert page.locator("figure > svg").count() == len(FIGURES)
+    assert page.locator("figure > svg").count() == len(FIGURES) - 1  # One factor on one problem has no interaction.
     assert page.locator("svg text").filter(has_text=NAME).count() > 0
 
     page.get_by_label("complete", exact=True).check()

@@ -77,9 +77,10 @@ def separation(view: View) -> Sheet | None:
 
 def _distances(view: View, column: str, fewest_islands: int) -> Sheet | None:
     analysis, history = view.analysis, _numbers(view.results.history, "epoch", "nfev", column)
-    if not (analysis.runs["islands"] >= fewest_islands).any():
+    if not (having := {*analysis.runs["setting"][analysis.runs["islands"] >= fewest_islands]}):
         return None
-    figure, panels = view.by_problem(list(analysis.cells))
+    lacking = [series for series, settings in view.series.items() if having.isdisjoint(settings)]
+    figure, panels = view.by_problem(list(analysis.cells), without=lacking)
     for label, facets in panels.items():
         grid, drawn = np.linspace(0, analysis.problems[label]["budget"], POINTS + 1)[1:], [np.empty(0)]
         for facet, panel in facets.items():

@@ -36,7 +36,7 @@ def traffic(view: View) -> Sheet | None:
         if any(len(graph[kind][1]["source"]) for graph in graphs):
             legend[name] = {"color": colour, "linestyle": dashes, "linewidth": 0.9}
     most, across = max(graph["migrant"][1]["improved"].max(initial=0) for graph in graphs), _across(view, settings)
-    figure, panels = view.sheet(settings, across, min(0.85 * view.width / across, 3), legend, margin=0.1 * view.width)
+    figure, panels = view.sheet(settings, across, min(0.8 * view.width / across, 3), legend, margin=0.1 * view.width)
     for panel, graph, letters in zip(panels, graphs, roles, strict=True):
         n, migrants = graph["migrant"]
         places = places_for(n, np.column_stack([migrants["source"], migrants["target"]]))
@@ -60,7 +60,9 @@ def spread(view: View) -> Sheet | None:
     helds = [held_by_epoch(run, analysis.problems[label]["sign"]) for run in runs]
     most_behind = max(float(np.percentile([epochs_behind(held).max() for held in helds], 75)), 3)
     across = _across(view, settings)
-    figure, panels = view.sheet(settings, across, 0.85 * view.height_for(across), margin=0.2 * view.width)
+    figure, panels = view.sheet(
+        settings, across, 0.85 * view.height_for(across, len(settings)), margin=0.2 * view.width
+    )
     for panel, held in zip(panels, helds, strict=True):
         image = draw_spread(panel, held, most_behind)
     figure.suptitle(wrapped(label, view.letters(0.9 * view.width)), fontsize="medium", fontweight="bold")
@@ -90,7 +92,11 @@ def _draw_exchange(panel: Any, places: np.ndarray, roles: str, legs: dict[str, C
         start, end = places[links["source"]], places[links["target"]]
         curves = start + along * (end - start) + 0.45 * along * (1 - along) * (end - start)[:, ::-1] * (1, -1)
         _, colour, dashes = LEGS[kind]
-        style = {"linewidths": min(0.9, 3 / max(len(start), 1) ** 0.5), "rasterized": len(start) > MOST_VECTORS}
+        style = {
+            "linewidths": min(0.9, inches / max(len(start), 1) ** 0.5),
+            "alpha": 0.7,
+            "rasterized": len(start) > MOST_VECTORS,
+        }
         panel.add_collection(LineCollection(list(curves.swapaxes(0, 1)), colors=colour, linestyles=dashes, **style))
     if len(roles) == len(places):
         panel.collections[1].remove()  # The plain nodes.
@@ -123,7 +129,7 @@ def _by_link(links: Any) -> Any:
 
 
 def _across(view: View, settings: list[str]) -> int:
-    most = min(max(int(view.width / (1.5 if view.font < 9 else 2)), 1), 5)
+    most = min(max(int(view.width / (2 if view.font == 9 else 1.5 if len(settings) < 9 else 1.1)), 1), 5)
     return -(-len(settings) // -(-len(settings) // most))
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib import ticker
 
-from islands.report.plot import INK, MOST_VECTORS, Sheet, count_axis, fit_scale, wrapped
+from islands.report.plot import INK, MOST_VECTORS, Sheet, count_axis, fit_scale
 from islands.study.exports import heading
 from islands.study.figures.view import MARKERS, View, plotted, quantity
 from islands.study.statistics import HUGE, median_with_interval
@@ -17,7 +17,7 @@ MOST_RANKED = 24
 def outcomes(view: View) -> Sheet:
     analysis, ranks = view.analysis, view.analysis.friedman.ranks
     order = sorted(view.series, key=lambda series: np.mean([ranks.get(setting, 0) for setting in view.series[series]]))
-    labels = [wrapped(series, view.letters(0.33 * view.width)) for series in order]
+    labels = [view.wrapped(series, 0.4 * view.width) for series in order]
     margin = max(len(line) for label in labels for line in label.split("\n")) / view.letters(view.width) * view.width
     figure, panels = view.by_problem(list(analysis.cells), "x", view.rows_height(labels) + 0.5, margin)
     crowded = len(analysis.runs["run"]) > MOST_VECTORS
@@ -54,7 +54,7 @@ def ranks(view: View) -> Sheet | None:
     if (count := len(friedman.ranks)) < 2:
         return None
     shown = [setting for at, setting in enumerate(friedman.ranks) if at < MOST_RANKED or setting in view.baselines]
-    labels = [wrapped(setting, view.letters(0.6 * view.width)) for setting in shown]
+    labels = [view.wrapped(setting, 0.68 * view.width) for setting in shown]
     notes = [f"The best {MOST_RANKED} of {count:,}"] * (len(shown) < count)
     notes += [] if friedman.p is None else [f"Friedman p = {friedman.p:.2g}"]
     figure, (panel,) = view.sheet(["\n".join(notes)], 1, view.rows_height(labels) + 0.3, margin=0.55 * view.width)
@@ -94,7 +94,12 @@ def structure(view: View) -> Sheet | None:
             own, look = [row for row in rows if row["setting"] in settings], view.look(series)
             for row in own:
                 mark = next(markers[facet] for facet, within in view.facets.items() if row["setting"] in within)
-                style = {"color": look["color"], "mec": "white", "mew": 0.5, "ms": 0.75 * view.font}
+                style = {
+                    "color": look["color"],
+                    "mec": "white",
+                    "mew": 0.5,
+                    "ms": (1.4 if series in view.baselines else 0.75) * view.font,
+                }
                 view.tagged(
                     series, panel.plot(row[name], row["rank"], "*" if series in view.baselines else mark, **style)
                 )
@@ -102,6 +107,8 @@ def structure(view: View) -> Sheet | None:
                 means = [np.mean([row["rank"] for row in own if row[name] == step]) for step in steps]
                 view.tagged(series, panel.plot(steps, means, **look))
         fit_scale(panel, np.array([row[name] for row in rows]), "x")
+        if name == "interval" and len(steps := sorted({row[name] for row in rows})) < 6:
+            panel.set_xticks(steps, [f"{step:g}" for step in steps])
         panel.set(xlabel=heading(name), ylim=(1.03 * len(analysis.friedman.ranks) + 0.5, 0.5 - 0.03 * len(rows)))
         panel.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     figure.supylabel("Mean rank (1 is best)", fontsize="medium")

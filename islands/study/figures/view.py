@@ -1,6 +1,6 @@
 """What a figure shows, and at what size: which runs, the factor that colour follows, and the one that panels do."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from islands.errors import InputError, check_name, check_number
 from islands.record.convergence import Columns
 from islands.report.plot import INK, WIDTH, Sheet, wrapped
-from islands.study.factors import Factors, factor_name, level_name
+from islands.study.factors import Factors, factor_name, joined_levels, level_name
 
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6a100"),
@@ -113,6 +113,10 @@ class View:
         """How many fit in a line."""
         return max(int(inches * 72 / (0.6 * self.font)), 6)
 
+    def wrapped(self, label: str, inches: float) -> str:
+        letters = self.letters(inches)
+        return wrapped(joined_levels(label, lambda level: len(level) <= letters), letters)
+
     def sheet(
         self,
         titles: list[str],
@@ -123,8 +127,8 @@ class View:
     ) -> tuple[Sheet, list[Any]]:
         """A figure with a panel a title. `height` is a row's, and `margin` the width that no panel gets, in inches."""
         across = min(across, len(titles))
-        down, letters = -(-len(titles) // across), self.letters((self.width - margin) / across - 0.15)
-        titles = ["\n".join(wrapped(line, letters) for line in title.split("\n")) for title in titles]
+        down, room = -(-len(titles) // across), (self.width - margin) / across
+        titles = ["\n".join(self.wrapped(line, room) for line in title.split("\n")) for title in titles]
         line = 1.3 * self.font / 72
         height += line * max(title.count("\n") + bool(title) for title in titles)
         figure = Sheet(figsize=(self.width, down * height + 2 * line), layout="constrained")
@@ -135,7 +139,7 @@ class View:
             panel.set_title(title, y=1, pad=4, fontsize=self.font)  # A given height saves Matplotlib a slow search.
             panel.tick_params(labelsize=self.font - 0.5, length=2.5, pad=2)
         if legend:
-            labels = [wrapped(label, min(self.letters(self.width - 0.7), 70)) for label in legend]
+            labels = [self.wrapped(label, min(self.width - 0.7, 5)) for label in legend]
             widest = max(len(part) for label in labels for part in label.split("\n"))
             columns = -(-len(labels) // -(-len(labels) // max(self.letters(self.width) // (widest + 6), 1)))
             handles = [Line2D([], [], **({"linewidth": 1.6} | look)) for look in legend.values()]
@@ -147,7 +151,12 @@ class View:
         return figure, list(panels[: len(titles)])
 
     def by_problem(
-        self, problems: list[str], shared: str = "y", height: float | None = None, margin: float = 0.5
+        self,
+        problems: list[str],
+        shared: str = "y",
+        height: float | None = None,
+        margin: float = 0.5,
+        without: Container[str] = (),
     ) -> tuple[Sheet, dict[str, dict[str, Any]]]:
         """A panel for each problem and facet. A problem's panels share an axis, and curves get a legend."""
         n, room = len(self.facets), self.width - margin
@@ -155,8 +164,8 @@ class View:
         across = n * max(min(most // n, len(problems)), 1) if room / n >= 0.9 else most
         across = -(-len(problems) // -(-len(problems) // min(most, 3))) if n == 1 else across
         titles = ["\n".join(filter(None, (problem, facet))) for problem in problems for facet in self.facets]
-        legend = None if height else {series: self.look(series) for series in self.series}
-        figure, panels = self.sheet(titles, across, height or self.height_for(across), legend, margin)
+        legend = None if height else {series: self.look(series) for series in self.series if series not in without}
+        figure, panels = self.sheet(titles, across, height or self.height_for(across, len(titles)), legend, margin)
         grid = {label: dict(zip(self.facets, panels[at * n :], strict=False)) for at, label in enumerate(problems)}
         for first, *others in (row.values() for row in grid.values()):
             for panel in others:
@@ -165,8 +174,10 @@ class View:
                     panel.tick_params(labelleft=False)
         return figure, grid
 
-    def height_for(self, across: int) -> float:
-        return float(np.clip(0.68 * self.width / across, 1.05, 3.4))
+    def height_for(self, across: int, count: int = 1) -> float:
+        """A row's. Where the figure could be printed, it shrinks to help `count` panels fit on one page."""
+        height = min(max(0.68 * self.width / across, 1.05), 3.4)
+        return height if self.font == 9 else max(min(height, 6.8 / -(-count // across) - 0.25), 0.8)
 
     def rows_height(self, labels: list[str]) -> float:
         """The inches that rows with these labels need."""
@@ -183,7 +194,7 @@ class View:
                 down, across = place.get_gridspec().get_geometry()
                 labels = max((len(label.get_text()) for label in figure.axes[0].get_yticklabels()), default=0)
                 room = (self.letters(self.width) - labels) / across - 5
-                for axis, fit in ((panel.xaxis, room / 7), (panel.yaxis, figure.get_figheight() / down / 0.4)):
+                for axis, fit in ((panel.xaxis, room / 6), (panel.yaxis, figure.get_figheight() / down / 0.4)):
                     locator, count = axis.get_major_locator(), min(max(int(fit), 2), 6)
                     if isinstance(locator, ticker.MaxNLocator):
                         locator.set_params(nbins=count)
