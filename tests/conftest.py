@@ -11,7 +11,7 @@ def assert_same():
     """Asserts that two results are equal bit for bit, in all but their time and their folder."""
 
     def check(ours, theirs):
-        timeless = {"elapsed": None, "out": None}
+        timeless = {"busy": None, "elapsed": None, "out": None}
         assert ours.summary() | timeless == theirs.summary() | timeless
         np.testing.assert_equal(ours.x, theirs.x)
         for name in NAMES:
