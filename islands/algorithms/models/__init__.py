@@ -1,0 +1,1 @@
+"""Models of the objective and the constraints, and the searches that they steer."""
