@@ -14,6 +14,7 @@ from .algorithms.ga import GA as GA
 from .algorithms.ga import ClassicalGA as ClassicalGA
 from .algorithms.hgapso import HGAPSO as HGAPSO
 from .algorithms.hybrid_mutation import HybridMutationGA as HybridMutationGA
+from .algorithms.model_based import ModelBased as ModelBased
 from .algorithms.moead import MOEAD as MOEAD
 from .algorithms.mopso import MOPSO as MOPSO
 from .algorithms.nsga import NSGA2 as NSGA2

@@ -2,6 +2,7 @@
 
 from islands.algorithms.averaging_cmaes import AveragingCMAES
 from islands.algorithms.cmaes import CMAES
+from islands.algorithms.model_based import ModelBased
 from islands.algorithms.polish import Polish
 from islands.algorithms.recipe import Recipe
 from islands.algorithms.sqp import SQP
@@ -11,6 +12,8 @@ AVERAGING = AveragingCMAES()
 
 def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
     """A user's subclass stays as it is."""
+    if noisy and type(recipe) is ModelBased:
+        return ModelBased(recipe.population, smooth=True)
     if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
     return SQP(recipe.population) if constrained and type(recipe) is Polish else recipe

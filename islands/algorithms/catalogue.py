@@ -12,6 +12,7 @@ from islands.algorithms.front_hgapso import FrontHGAPSO
 from islands.algorithms.ga import GA, ClassicalGA
 from islands.algorithms.hgapso import HGAPSO
 from islands.algorithms.hybrid_mutation import HybridMutationGA
+from islands.algorithms.model_based import ModelBased
 from islands.algorithms.moead import MOEAD
 from islands.algorithms.mopso import MOPSO
 from islands.algorithms.nsga import NSGA2, NSGA3
@@ -38,6 +39,7 @@ RECIPES: dict[str, type[Recipe]] = {
         DifferentialEvolution,
         EliteGA,
         EnhancingPSO,
+        ModelBased,
         CrowdingGA,
         Annealing,
     )

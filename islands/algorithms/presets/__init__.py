@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from islands.algorithms.layout import Layout, Request
-from islands.algorithms.presets import continuous, discrete, fronts
+from islands.algorithms.presets import continuous, costly, discrete, fronts
 
 
 def _default(request: Request) -> Layout:
     if request.objectives > 1:
         return fronts.hgapso(request)
+    if costly.suits(request):
+        return costly.layout(request)
     return discrete.layout(request) if discrete.suits(request) else continuous.hgapso(request)
 
 
