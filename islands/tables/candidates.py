@@ -87,6 +87,7 @@ def _scalars(source: Source, at: int, variables: list[Any]) -> list[Any]:
 def _value(cell: Any, variables: list[Any], otherwise: Any = ...) -> Any:
     """The choice that a cell stands for, or a list of them. What stands for none is left for the space to refuse."""
     choices = [value for variable in variables for value in getattr(variable, "values", ())]
+    is_array = not variables or variables[0].size
     if isinstance(cell, str):
         for key in (str, cells.word_key):
             if matches := [value for value in choices if key(str(value)) == key(cell)]:
@@ -95,10 +96,12 @@ def _value(cell: Any, variables: list[Any], otherwise: Any = ...) -> Any:
             return None
         if cells.is_missing(cell) or cells.tidy(cell) in TRUTHS:
             return TRUTHS.get(cells.tidy(cell))
-        with contextlib.suppress(InputError):
-            cell = literals.data(re.sub(r"(?<=[\w.'])\s+(?=[-\w'])", ",", cell) if "," not in cell else cell)
+        if (is_array and "," not in cell) or cells.is_number(cell):  # NumPy prints arrays with no commas.
+            cell = literals.data(re.sub(r"(?<=[\w.'])\s+(?=[-\w'])", ",", cell))
+        elif is_array:
+            cell = literals.data(cell)
     if isinstance(cell, numbers.Real) and cell not in choices:
         return next((value for value in choices if str(value) == cells.word_key(str(cell))), cell)
-    if isinstance(cell, str) or not hasattr(cell, "__len__") or not (variables and variables[0].size):
+    if isinstance(cell, str) or not hasattr(cell, "__len__") or not is_array:
         return cell
     return [_value(item, variables) if isinstance(item, str) else item for item in cell]
