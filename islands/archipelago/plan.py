@@ -27,6 +27,7 @@ from islands.evaluation.goals import Goals, goals_from
 from islands.evaluation.screening import first_constraints
 from islands.settings import Settings
 from islands.space.space import Space
+from islands.space.variables import REAL
 
 EVALS_A_VARIABLE = 10_000
 DEFAULT_ISLANDS = 4
@@ -190,7 +191,7 @@ def make_plan(
         interval = _interval(budgets[0] and budgets[0] // layout.sizes[0], len(layout.recipes), unwatched)
     remembers = layout.shares_evaluations or any(recipe.needs_evaluations for recipe in layout.recipes)
     remembers = remembers or (is_preset and not settings.noisy and _is_worth_caching(settings, space, compiled))
-    screens = first_constraints(settings.constraints, settings.check_first)
+    screens = first_constraints(settings.constraints, settings.check_first, linear=(space.kinds != REAL).any())
     plan = Plan(
         space=space,
         sign=sign,

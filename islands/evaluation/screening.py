@@ -12,15 +12,20 @@ from islands.evaluation.batch import NO_CONSTRAINTS, Batch
 from islands.evaluation.objective import Objective
 
 
-def first_constraints(given: Sequence[Any], check_first: bool) -> list[int]:
-    """The numbers of those that go first. As in SciPy, `keep_feasible` means nothing for an equality."""
+def first_constraints(given: Sequence[Any], check_first: bool, linear: bool) -> list[int]:
+    """The numbers of those that go first. As in SciPy, `keep_feasible` means nothing for an equality.
+
+    With `linear`, so does every `LinearConstraint`, which stops the few candidates that could not be repaired.
+    """
     if check_first and not given:
         raise InputError("check_first needs constraints=: those in an Outcome are known only after the call")
     loaded = [parts.load(each) if isinstance(each, str) else each for each in given]
     return [
         number
         for number, each in enumerate(loaded)
-        if check_first or (hasattr(each, "keep_feasible") and np.any(np.less(each.lb, each.ub) & each.keep_feasible))
+        if check_first
+        or (linear and hasattr(each, "A"))
+        or (hasattr(each, "keep_feasible") and np.any(np.less(each.lb, each.ub) & each.keep_feasible))
     ]
 
 

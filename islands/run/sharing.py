@@ -52,7 +52,7 @@ def known_results(settings: Settings, objective: Objective, sign: float, earlier
 def evaluations_for(plan: Plan, objective: Objective, settings: Settings, known: Known | None, stored: Any) -> Any:
     if not plan.shares_evaluations:
         return None
-    first = first_constraints(settings.constraints, settings.check_first)
+    first = first_constraints(settings.constraints, settings.check_first, linear=True)
     screen, caches = Screen(objective, first) if first else None, plan.remembers and not settings.noisy
     return Evaluations(plan.space, stored, known, screen, plan.seed, caches, plan.remembers)
 
