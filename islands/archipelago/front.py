@@ -76,6 +76,12 @@ class Front:
         """The points, from the best in the first objective to the worst."""
         return self.batch.take(np.lexsort(self.costs.T[::-1]))
 
+    def holding(self, batch: Batch) -> "Front":
+        """A copy with other points."""
+        other = self.copy()
+        other.batch, other._hypervolume = batch, None
+        return other
+
     def copy(self) -> "Front":
         return copy.copy(self)
 

@@ -17,6 +17,7 @@ def fields_of(front: Front, space: Space) -> tuple[dict[str, Any], Batch]:
     return {
         "x": space.points(batch.genes),
         "fun": goals.values_in(batch).copy(),
+        "violation": float(batch.violations.max()) if len(batch) else np.nan,
         "constraints": batch.constraints,
         "info": [dict(batch.info.get(row, {})) for row in range(len(batch))],
         "at_bounds": at_bounds_of(space, batch.genes),
@@ -36,7 +37,10 @@ def at_bounds_of(space: Space, genes: np.ndarray) -> list[Any]:
     return common
 
 
-def front_table(space: Space, goals: Goals, batch: Batch) -> Any:
+def front_table(space: Space, goals: Goals, batch: Batch, errors: np.ndarray | None = None) -> Any:
     import pyarrow as pa
 
-    return pa.table({"x": column_of(space, batch.genes)} | goals.columns(batch) | {"violation": batch.violations})
+    columns = {"x": column_of(space, batch.genes)} | goals.columns(batch) | {"violation": batch.violations}
+    for name, column in zip(goals.names, errors.T, strict=True) if errors is not None else ():
+        columns.setdefault(f"{name}_error", column)
+    return pa.table(columns)

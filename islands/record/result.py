@@ -52,7 +52,10 @@ class Result:
     """What `run.json` holds: the problem, the settings and the plan."""
     _read: Callable[[str], Any] = field(repr=False)
     fun_error: float = 0.0
-    """The standard error of `fun`: 0 with no noise, and NaN where a noisy run has yet to test its answer."""
+    """The standard error of `fun`: 0 with no noise, and NaN where a noisy run has yet to test its answer.
+
+    With several objectives it is the largest, and `front` has each one.
+    """
     active: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=bool))
     """For each of `constraints`, whether the best lies on its limit, or past it."""
     at_bounds: list[Any] = field(default_factory=list)
