@@ -133,15 +133,20 @@ class LinearConstraints:
             point = self.space.canonical(relaxed)
         changes = (self.normals[:, wholes] / levels).T
         changes, sums, kicks = np.vstack([changes, -changes]), self._sums(point[None])[0], 0
+        undoing: list[int] = []
         while (excess := (self._excess(sums) / self.spreads).sum()) > 0:
             if (mended := self._projected(point, sums, self.reals)) is not None:
                 return mended
             possible = np.concatenate([point[wholes] < self.last[wholes], point[wholes] > self.first[wholes]])
-            after = np.where(possible, (self._excess(sums + changes) / self.spreads).sum(axis=1), np.inf)
-            helping = after < (1 - 1e-9) * excess
-            if (kicks := kicks + (not helping.any())) > MOST_KICKS:
+            possible[undoing] &= possible.sum() == 1
+            after = self._excess(sums + changes)
+            helping = possible & ((after / self.spreads).sum(axis=1) < (1 - 1e-9) * excess)
+            if not helping.any():  # Then one that helps some constraint, at the cost of others.
+                helping, kicks = possible & (after < self._excess(sums)).any(axis=1), kicks + 1
+            if kicks > MOST_KICKS:
                 return None
             move = generator.choice(np.flatnonzero(helping if helping.any() else possible))
+            undoing = [(move + len(wholes)) % len(changes)]
             point[wholes[move % len(wholes)]] += 1 if move < len(wholes) else -1
             sums = sums + changes[move]
         return point

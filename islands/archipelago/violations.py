@@ -52,7 +52,7 @@ class Violations:
 
     def arriving(self, rows: np.ndarray) -> np.ndarray:
         """An infeasible arrival's violation cannot be put in our units, so it counts as the worst."""
-        if self.plain:
+        if self.rescales and rows[:, COST].max(initial=0) >= INFEASIBLE:
             rows = rows.copy()
             rows[_are_infeasible(rows[:, COST]), COST] = np.inf
         return rows

@@ -4,7 +4,7 @@ import numpy as np
 
 from islands.evaluation.batch import Batch
 
-WEIGHT, MARGIN = 1.0, 0.3
+WEIGHT = 0.5
 
 
 def penalised(batch: Batch, size: int, sign: float, merits: np.ndarray) -> bool:
@@ -18,6 +18,6 @@ def penalised(batch: Batch, size: int, sign: float, merits: np.ndarray) -> bool:
         return False
     with np.errstate(all="ignore"):
         excess = excess[:, (excess > 0).any(axis=0)]
-        outside = np.maximum(excess / excess.std(axis=0) + MARGIN, 0)
+        outside = np.maximum(excess / excess.std(axis=0), 0)
         merits[:size] = (values - values[0]) / (values.std() or 1) + WEIGHT * (outside + outside**2).sum(axis=1)
     return bool(np.isfinite(merits[:size]).all())
