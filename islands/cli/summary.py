@@ -49,7 +49,7 @@ def _of_best(result: Any) -> dict[str, Any]:
     if math.isnan(result.fun_error):
         best = f"about {result.fun:.6g}: values are noisy, and the answer has not been tested"
     elif result.fun_error:
-        best = f"{result.fun:.6g} +/- {result.fun_error:.2g} (a mean of fresh evaluations, and its standard error)"
+        best = f"{_measured(result.fun, result.fun_error)} (a mean of fresh evaluations, and its standard error)"
     others = [row for row in result.alternatives[1:].to_pylist() if not row["violation"]]
     alternatives = [f"{row['value']:.7g} at {_brief(row['x'])}" for row in others[:MOST_ALTERNATIVES]]
     if len(others) > MOST_ALTERNATIVES:
@@ -70,7 +70,7 @@ def _of_front(result: Any) -> dict[str, Any]:
     names, chosen = result.goals.names, result.compromise()
     shown = np.unique(np.linspace(0, count - 1, MOST_POINTS).round().astype(int))
     heading = [f"{name} ({direction})" for name, direction in result.goals.describe().items()]
-    cells = [heading, *([f"{value:.6g}" for value in point] for point in result.fun[shown])]
+    cells = [heading, *(list(map(_measured, result.fun[row], result.fun_error[row])) for row in shown)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     table = ["  ".join(map(str.rjust, row, widths)) for row in cells]
     part = f", of which {len(shown)} are below (--json has all)" if len(shown) < count else ""
@@ -82,6 +82,10 @@ def _of_front(result: Any) -> dict[str, Any]:
         "compromise": ", ".join(f"{name}={value:.7g}" for name, value in zip(names, chosen.fun, strict=True)),
         "x": _listed(plain(chosen.x)),
     }
+
+
+def _measured(value: float, error: float) -> str:
+    return f"{value:.6g} +/- {error:.2g}" if error > 0 else f"{value:.6g}"
 
 
 def _listed(values: Any) -> str:

@@ -95,25 +95,32 @@ class Program:
         if self.read is not None and not callable(self._reader):
             raise InputError(f"read must be a function of the call's folder, or file.py:name, not {self.read!r}")
 
-    def for_run(self, space: Space, objectives: int = 1, out: Any = None) -> "Program":
+    def for_run(self, space: Space, objectives: int = 1, out: Any = None, timeout: float | None = None) -> "Program":
         """A copy that knows the run that calls it. A placeholder that stands for no variable is refused."""
         failed = out and os.path.abspath(os.path.join(os.path.expanduser(out), "failed"))
         choices = {str(each.name) for each in space.fields if type(each.variable) is Choice and not each.variable.size}
-        run = self._checked(space.labels, not space.names, objectives, failed)._replace(choices=choices)
-        vars(bound := copy.copy(self)).update(_run=run)
+        run = self._checked(space.labels, not space.names, objectives, failed)
+        vars(bound := copy.copy(self)).update(_run=run._replace(choices=choices, timeout=timeout))
         return bound
 
     def __call__(self, x: Any) -> Any:
         if not isinstance(x, dict) and np.ndim(x) != 1:
             raise BadReturn("a Program takes one candidate at a time: leave out batch")
         point = {str(k): _plain(v) for k, v in x.items()} if isinstance(x, dict) else np.asarray(x).tolist()
+        began = monotonic()
         with watchdog.watched_folder() as made:
             work = Path(made, "work")
             try:
                 run, command = self._prepare(point, work)
             except InputError as error:
                 raise BadReturn(str(error)) from None  # No retry would help, and it is not to be skipped.
-            if status := _execute(command, work):
+            try:
+                status = _execute(command, work)
+            except BaseException:  # The worker's alarm for the timeout is one, and it was set just before `began`.
+                if monotonic() - began > 0.9 * (run.timeout or math.inf) and (folder := self._failed_folder(run)):
+                    failed_calls.keep(work.parent, folder, not self.keep_failed)
+                raise
+            if status:
                 raise self._failure(f"exited with status {status}", work, run)
             if self._reader:
                 return self._read(work, run)
@@ -158,11 +165,14 @@ class Program:
             cause = "".join(traceback.format_exception_only(error)).strip()
             raise self._failure(f"ended, but read raised {cause}", work, run) from error
 
+    def _failed_folder(self, run: "_Run") -> Any:
+        return run.failed if self.keep_failed is None else self.keep_failed
+
     def _failure(self, fault: str, work: Path, run: "_Run") -> ProgramError:
         tails = {name: _tail(work.with_name(name), TAIL) for name in ("stdout", "stderr")}
         first = f"{self.command[0]} {fault}."
         if self.keep_failed is not False:
-            first += " " + failed_calls.keep(work.parent, self.keep_failed or run.failed, not self.keep_failed)
+            first += " " + failed_calls.keep(work.parent, self._failed_folder(run), not self.keep_failed)
         return ProgramError("\n".join([first, *(f"Its {name} ends:\n{tail}" for name, tail in tails.items() if tail)]))
 
 
@@ -174,6 +184,7 @@ class _Run(NamedTuple):
     """No placeholder takes the values, so they go at the command's end."""
     objectives: int | None
     failed: str | None
+    timeout: float | None = None
     choices: Collection[str] = ()
     """A list that one of these holds is one value, and no array."""
 
@@ -202,7 +213,9 @@ def _answer_in(line: str, objectives: int | None) -> Any:
         if objectives == 1 or fields.keys() - {"constraints", "info"} == {"value"}:
             return Outcome(**fields)
         constraints, info = fields.pop("constraints", ()), fields.pop("info", None)
-        return Outcome(fields, constraints, info)
+        if len(fields) != (objectives or max(len(fields), 2)):
+            raise ValueError(line)
+        return Outcome({name: float(value) for name, value in fields.items()}, constraints, info)
     numbers = _numbers_in(line)
     if len(numbers) != (objectives or (len(numbers) if line[:1] == "[" else 1)):
         raise ValueError(line)

@@ -7,7 +7,7 @@ import numpy as np
 
 from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
 from islands.record.result import plain
-from islands.report.kinds import kinds_in, shares
+from islands.report.kinds import is_noisy, kinds_in, shares
 from islands.report.text import Precise, printable
 from islands.report.variables import against_variables
 
@@ -36,7 +36,7 @@ def findings(result: Any) -> tuple[list[str], list[str]]:
 
 
 def figures(result: Any) -> list[Exhibit]:
-    has_traffic = len(result.run["plan"]["recipes"]) > 1 and not result.goals and result.fun_error == 0
+    has_traffic = len(result.run["plan"]["recipes"]) > 1 and not result.goals and not is_noisy(result)
     caption = "A dot marks the island that found a new best. A link is a wedge that points at its receiver."
     found = [("run", "The course of the run", caption * has_traffic, result.plot())]
     if drawn := against_variables(result):
@@ -51,7 +51,7 @@ def tables(result: Any) -> list[Exhibit]:
     pairs = x.items() if isinstance(x, dict) else enumerate(x)
     best = [{"variable": str(name), "best": value if isinstance(value, float) else str(value)} for name, value in pairs]
     latest = {row["island"]: row for row in result.history[-2 * len(kinds) :].to_pylist()}
-    shown = ("population", "nfev", *["best"] * (not result.goals and result.fun_error == 0), "diversity")
+    shown = ("population", "nfev", *["best"] * (not result.goals and not is_noisy(result)), "diversity")
     islands = [
         {"island": n, "method": kinds[n]} | {name: row[name] for name in shown} for n, row in sorted(latest.items())
     ]

@@ -32,7 +32,11 @@ def kinds_of(run: dict[str, Any], constrained: bool, noisy: bool) -> list[str]:
 
 
 def kinds_in(result: Any) -> list[str]:
-    return kinds_of(result.run, bool(np.size(result.constraints)), result.fun_error != 0)
+    return kinds_of(result.run, bool(np.size(result.constraints)), is_noisy(result))
+
+
+def is_noisy(result: Any) -> bool:
+    return bool(np.any(result.fun_error != 0))
 
 
 def by_kind(kinds: Sequence[str], counts: np.ndarray) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from islands.record.convergence import (
     spent_by_epoch,
 )
 from islands.report.fronts import draw_front
-from islands.report.kinds import by_kind, kinds_in, shares
+from islands.report.kinds import by_kind, is_noisy, kinds_in, shares
 from islands.report.plot import (
     BLUE,
     ORANGE,
@@ -49,7 +49,7 @@ def overview(result: Any) -> Sheet:
         panels["Where the budget went"] = run.budget
     if not count and np.count_nonzero(run.optima["violation"] == 0) > 1:
         panels["The best distinct optima"] = run.alternatives
-    if several and not count and result.fun_error == 0:  # Both follow records, which under noise are luck.
+    if several and not count and not is_noisy(result):  # Both follow records, which under noise are luck.
         panels |= {"How a good solution spreads": run.spread, "Traffic": run.traffic}
     wide = (len(panels) % 2 == 1) or count > 3  # The first panel then has a row to itself.
     cells = [0] * wide + list(range(len(panels)))
@@ -82,12 +82,12 @@ class _Panels:
 
     def convergence(self, panel: Any) -> None:
         """Under noise a record is only luck, so the islands' means are shown, and the answer as it was measured."""
-        result, history, is_noisy = self.result, self.history, self.result.fun_error != 0
-        each = by_epoch(history, history["mean" if is_noisy else "best"])[:, :64]
-        if is_noisy:  # An idle island's members are the lucky ones that it was sent.
+        result, history, noisy = self.result, self.history, is_noisy(self.result)
+        each = by_epoch(history, history["mean" if noisy else "best"])[:, :64]
+        if noisy:  # An idle island's members are the lucky ones that it was sent.
             each[np.diff(self.spent, axis=0, prepend=0)[:, :64] == 0] = np.nan
-        own = panel.plot(self.evaluations, each, color=BLUE, alpha=0.8 if is_noisy else 0.3, lw=0.8)
-        if is_noisy:
+        own = panel.plot(self.evaluations, each, color=BLUE, alpha=0.8 if noisy else 0.3, lw=0.8)
+        if noisy:
             values = np.append(each, result.fun)
             best = [panel.errorbar(result.nfev, result.fun, 2 * np.nan_to_num(result.fun_error), fmt="o", color=ORANGE)]
             labels = ["the answer, with two standard errors", "each island's mean"]
@@ -98,7 +98,7 @@ class _Panels:
                 course.value,
             )
             best, labels = panel.plot(*steps, color=ORANGE, drawstyle="steps-post"), ["best so far", "each island"]
-        panel.legend([*best, own[0]], labels, frameon=is_noisy)
+        panel.legend([*best, own[0]], labels, frameon=noisy)
         _by_evaluations(panel, "Value")
         fit_scale(panel, values[values != 0])
 

@@ -259,3 +259,10 @@ def test_max_time_ends_a_slow_call(slow, tmp_path):
     result = islands.minimize(slow, [(0, 1)], max_time=3, on_error="skip")
     assert (result.stop, result.nfev) == ("max_time", 0)
     assert eventually(lambda: nothing_is_left(tmp_path / "started"))
+
+
+def test_a_call_that_hangs_past_its_timeout_is_kept(slow, tmp_path):
+    result = islands.minimize(slow, [(0, 1)], timeout=2, workers=1, max_evals=1, on_error="skip", out="run")
+    assert result.n_failures == 1
+    assert eventually(lambda: list(tmp_path.glob("run/failed/*/work/input.json")))
+    assert eventually(lambda: nothing_is_left(tmp_path / "started"))

@@ -85,6 +85,7 @@ class Progress:
 
     def end(self, standing: Standing, result: Any) -> None:
         cost = standing.cost if self.objectives else cost_of(result.fun, result.violation, self.sign)
+        error = math.nan if self.objectives else result.fun_error
         if self.objectives and not result.violation:
             standing = standing._replace(front=result.fun, hypervolume=result.hypervolume)
         if standing.optima:
@@ -92,7 +93,7 @@ class Progress:
             ranked = [(cost_of(row["value"], row["violation"], self.sign), row["bred"]) for row in optima]
             standing = standing._replace(optima=ranked)
         self.note(standing._replace(epoch=result.epochs))
-        self.ending = {"nfev": result.nfev, "stop": result.stop, "cost": float(cost), "error": result.fun_error}
+        self.ending = {"nfev": result.nfev, "stop": result.stop, "cost": float(cost), "error": error}
 
     @property
     def latest(self) -> Reading:
@@ -131,9 +132,9 @@ class Progress:
         """What the answer is called, and the answer."""
         standing, ending = self.standing, self.ending
         if standing.front is not None and len(standing.front):
-            return "hypervolume", f"{standing.hypervolume:.6g}"
+            return "noisy, " * standing.noisy + "hypervolume", f"{standing.hypervolume:.6g}"
         cost = ending["cost"] if ending else standing.cost
-        if not (standing.noisy and cost < INFEASIBLE):
+        if not (standing.noisy and not self.objectives and cost < INFEASIBLE):
             return "best", "none yet" if self.objectives and cost < INFEASIBLE else self.worth(cost)
         error = ending["error"] if ending else math.nan
         return "noisy,", f"about {self.worth(cost)}" if math.isnan(error) else f"{self.worth(cost)} +/- {error:.2g}"
