@@ -16,10 +16,12 @@ def fan_out(
     workers: int,
     address: str | None = None,
     resources: Mapping[str, float] | None = None,
+    joins_in: bool = False,
 ) -> Generator[tuple[int, Any]]:
     """Yield (index, task(item)) as each is done, with the exception in place of a value where one was raised.
 
-    `task` is sent once a worker. An item whose worker dies is tried again.
+    `task` is sent once a worker. An item whose worker dies is tried again. With `joins_in`, this process does items
+    too, whenever the workers have enough.
     """
     listed = list(items)
     waiting, left, deaths = deque(range(len(listed))), len(listed), Counter[int]()
@@ -31,7 +33,10 @@ def fan_out(
             for worker in pool.takers(waiting, deaths.get, ahead=lambda: len(waiting) > pool.size):
                 index = waiting.popleft()
                 pool.call(worker, index, "__call__", listed[index])
-            for reply in pool.wait(0.2):
+            if is_working := joins_in and waiting and not deaths[waiting[0]]:
+                index, left = waiting.popleft(), left - 1
+                yield index, task(listed[index])
+            for reply in pool.wait(0 if is_working else 0.2):
                 if reply.lost is None:
                     left -= 1
                     yield reply.tag, reply.error or reply.value

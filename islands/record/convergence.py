@@ -28,6 +28,11 @@ def columns_of(table: Any) -> Columns:
     return {name: column.to_numpy() for name, column in zip(table.column_names, table.columns, strict=True)}
 
 
+def arrays_of(result: Any, table: str) -> Columns:
+    """A table of a run that was neither loaded nor resumed, without the cost of Arrow. Kinds are places in KINDS."""
+    return result._read(table, as_arrays=True)
+
+
 def sign_of(result: Any) -> float:
     return 1.0 if result.run["problem"]["direction"] == "minimize" else -1.0
 
@@ -63,9 +68,14 @@ def held_by_epoch(history: Columns, sign: float) -> np.ndarray:
 
 def links_of(migrations: Any, history: Columns, held: np.ndarray, sign: float) -> Columns:
     """The traffic of each kind on each link. An arrival improved if it was accepted, and beat all its island held."""
-    rows, n = columns_of(migrations.drop_columns("kind")), held.shape[1]
     kinds = migrations["kind"].combine_chunks().dictionary_encode()
     kind = np.array([KINDS.index(name) for name in kinds.dictionary.to_pylist()], int)[kinds.indices.to_numpy()]
+    return traffic_of(columns_of(migrations.drop_columns("kind")) | {"kind": kind}, history, held, sign)
+
+
+def traffic_of(rows: Columns, history: Columns, held: np.ndarray, sign: float) -> Columns:
+    """As `links_of`, from the migrations as arrays."""
+    kind, n = rows["kind"], held.shape[1]
     improved = rows["accepted"] & (
         costs_of(rows, "value", sign) < held[places_of(history, rows["epoch"]) - 1, rows["target"]]
     )

@@ -42,11 +42,13 @@ class Tables:
             self._converted[name] = len(self.log)
         return self._closed[name]
 
-    def view(self, open_entries: Sequence[Report]) -> Callable[[str], Any]:
-        """A reader of the tables as they are now, whatever is logged later."""
+    def view(self, open_entries: Sequence[Report]) -> Callable[[str, bool], Any]:
+        """A reader of the tables as they are now, whatever is logged later. Arrays lack a resumed run's earlier rows."""
         length = len(self.log)
 
-        def read(name: str) -> Any:
+        def read(name: str, as_arrays: bool) -> Any:
+            if as_arrays:
+                return _COLUMNS[name](self, [*self.log[:length], *open_entries])
             if length == len(self.log):
                 return self._join(self.closed(name), name, open_entries)
             return self._join(self._earlier.get(name), name, [*self.log[:length], *open_entries])
@@ -58,7 +60,9 @@ class Tables:
 
         if table is not None and not entries:
             return table
-        rows = pa.table(_COLUMNS[name](self, entries))
+        if "kind" in (columns := _COLUMNS[name](self, entries)):
+            columns["kind"] = text_column(mail.KINDS).take(columns["kind"])
+        rows = pa.table(columns)
         return rows if table is None else joined(table, rows)
 
     def _history(self, entries: Sequence[Report]) -> Columns:
@@ -83,7 +87,7 @@ class Tables:
     def _migrations(self, entries: Sequence[Report]) -> Columns:
         rows = _stack([entry.arrived for entry in entries], mail.HEADER)
         return _whole(rows, {"epoch": mail.EPOCH, "source": mail.SOURCE, "target": mail.TARGET}) | {
-            "kind": text_column(mail.KINDS).take(rows[mail.KIND].astype(np.int64)),
+            "kind": rows[mail.KIND].astype(np.int64),
             "value": values_of(rows[mail.COST], self.sign),
             "violation": violations_of(rows[mail.COST]),
             "accepted": rows[mail.ACCEPTED] == 1,

@@ -198,14 +198,14 @@ class Search:
             several, points = fields_of(front, space)
             at_bounds = several["at_bounds"]
 
-        def read(name: str) -> Any:
+        def read(name: str, as_arrays: bool = False) -> Any:
             if name == "front" and front:
                 return front_table(space, front.goals, points)
             if name == "alternatives":
                 only_best = self.plan.priors or is_noisy  # A preset's islands note their optima.
                 bests = summaries[[leader]] if only_best else summaries
                 return alternatives_table(space, self.plan.sign, *archive.ranked_with(bests))
-            return view(name)
+            return view(name, as_arrays)
 
         result = Result(
             x=space.point(genes),

@@ -33,12 +33,15 @@ def perform(
         return
     let_ioh_travel()
     waiting, count, cluster = deque(trials), cores_for(workers, address), _cluster()
-    spread = functools.partial(cluster.fan_out, runner, workers=workers or -1, address=address)
-    if not address and max(work) <= CHUNK_WORK:
-        yield from _head_start(runner, waiting, work, lambda: list(spread([[]] * count)))
+    is_quick = not address and max(work) <= CHUNK_WORK
+    joins_in = is_quick and count > 1  # Taking a worker's place saves the start of one.
+    others = count - 1 if joins_in else workers or -1
+    spread = functools.partial(cluster.fan_out, runner, workers=others, address=address)
+    if is_quick:
+        yield from _head_start(runner, waiting, work, lambda: list(spread([[]] * (count - joins_in))))
     chunks = list(_chunks(waiting, work, max(count, 64) if address else count))
     with _sending():
-        for index, records in spread(chunks):
+        for index, records in spread(chunks, joins_in=joins_in):
             if isinstance(records, BaseException):
                 records = [failure(records)] * len(chunks[index])
             yield from zip(chunks[index], records, strict=True)

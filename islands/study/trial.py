@@ -27,13 +27,13 @@ from islands.hosts.local import LocalHost
 from islands.problems import BBOB, Problem
 from islands.record.convergence import (
     Course,
-    columns_of,
+    arrays_of,
     course_of,
     held_by_epoch,
-    links_of,
     places_of,
     sign_of,
     spent_by_epoch,
+    traffic_of,
 )
 from islands.record.description import holds_object
 from islands.record.result import Result
@@ -168,10 +168,11 @@ def failure(error: BaseException) -> Record:
 
 
 def record_of(result: Result) -> Record:
-    sign, history, plan = sign_of(result), columns_of(result.history), result.run["plan"]
+    sign, history, plan = sign_of(result), arrays_of(result, "history"), result.run["plan"]
     held = held_by_epoch(history, sign)
-    course = course_of(history, columns_of(result.improvements), sign)
-    links, graph = np.array([*links_of(result.migrations, history, held, sign).values()], dtype=float), _graph(result)
+    course = course_of(history, arrays_of(result, "improvements"), sign)
+    traffic = traffic_of(arrays_of(result, "migrations"), history, held, sign)
+    links, graph = np.array([*traffic.values()], dtype=float), _graph(result)
     sent, accepted, improved = links[3:, links[0] == MIGRANT].sum(axis=1).tolist()
     if graph and held.shape[1] == 1:
         links = np.zeros((len(links), len(graph.edges)))
