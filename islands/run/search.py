@@ -53,9 +53,9 @@ def objective_from(fun: Any, bounds: Any, settings: Settings, sign: float = 1.0)
     space = Space(function.bounds if bounds is None else bounds, settings.x0)
     if built_in and (space.names or len(space.variables) != len(function.bounds) or settings.args):
         raise InputError(f"this problem takes a list of {len(function.bounds)} bounds, and no args")
+    goals = goals_for(function, settings.objectives, settings.target, sign)
     if isinstance(function, Program):
-        objectives = settings.objectives or 1
-        function = function.for_run(space, objectives if isinstance(objectives, int) else len(objectives), settings.out)
+        function = function.for_run(space, len(goals) if goals else 1, settings.out, settings.timeout)
     return Objective(
         function,
         space,
@@ -68,7 +68,7 @@ def objective_from(fun: Any, bounds: Any, settings: Settings, sign: float = 1.0)
         settings.on_error == "skip",
         settings.retries,
         settings.code("setup"),
-        goals=goals_for(function, settings.objectives, settings.target, sign),
+        goals=goals,
     )
 
 
