@@ -43,7 +43,7 @@ class Tables:
         return self._closed[name]
 
     def view(self, open_entries: Sequence[Report]) -> Callable[[str, bool], Any]:
-        """A reader of the tables as they are now, whatever is logged later. Arrays lack a resumed run's earlier rows."""
+        """A reader of the tables as they are now, whatever is logged later. Arrays lack rows from before a resume."""
         length = len(self.log)
 
         def read(name: str, as_arrays: bool) -> Any:
