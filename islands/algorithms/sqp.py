@@ -40,9 +40,10 @@ class SQP(Recipe):
         return super().memory(size + MOST_VARIABLES, dim) + 100 * min(dim, MOST_VARIABLES) ** 2
 
     def start(self, habitat: Habitat) -> SimpleNamespace:
+        size = max(habitat.size, 2)
         return SimpleNamespace(
-            positions=np.tile(habitat.low, (habitat.size, 1)),  # The best point of each descent, and migrants.
-            costs=np.full(habitat.size, np.inf),
+            positions=np.tile(habitat.low, (size, 1)),  # The best point of each descent, and migrants.
+            costs=np.full(size, np.inf),
             descent=Descent(habitat.low, habitat.high, habitat.linear),
             discrete=habitat.discrete,
             reals=np.flatnonzero(~habitat.discrete),
