@@ -70,7 +70,8 @@ def _of_front(result: Any) -> dict[str, Any]:
     names, chosen = result.goals.names, result.compromise()
     shown = np.unique(np.linspace(0, count - 1, MOST_POINTS).round().astype(int))
     heading = [f"{name} ({direction})" for name, direction in result.goals.describe().items()]
-    cells = [heading, *(list(map(_measured, result.fun[row], result.fun_error[row])) for row in shown)]
+    errors = np.broadcast_to(result.fun_error, result.fun.shape)
+    cells = [heading, *(list(map(_measured, result.fun[row], errors[row])) for row in shown)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     table = ["  ".join(map(str.rjust, row, widths)) for row in cells]
     part = f", of which {len(shown)} are below (--json has all)" if len(shown) < count else ""

@@ -18,7 +18,7 @@ WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 def placed(templates: Any, files: Sequence[str]) -> dict[str, str]:
     """Each template's path, under its place in a call's folder: its name, or where it lies in a copied folder."""
     if isinstance(templates, Mapping):
-        pairs = [(os.path.normpath(str(place)), *arguments.existing([file])) for place, file in templates.items()]
+        pairs = [(os.path.normpath(str(place)), arguments.existing([file])[0]) for place, file in templates.items()]
     else:
         pairs = [(_place(file, files), file) for file in dict.fromkeys(arguments.existing(templates))]
     found = dict(pairs)

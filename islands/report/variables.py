@@ -41,7 +41,7 @@ def against_variables(result: Any) -> tuple[Sheet, str] | None:
         return None
     across = min(len(names), ACROSS + 2) if result.goals else -(-len(shown) // -(-len(shown) // ACROSS))
     pairs = list(itertools.product(shown, names))
-    down, marks = -(-len(pairs) // across), {}
+    down, marks = -(-len(pairs) // across), dict[Any, Line2D]()
     with styled():
         figure = Sheet(figsize=(WIDTH, 0.5 + down * (2.1 if down > 1 else 3)), layout="constrained")
         for number, (column, name) in enumerate(pairs):
@@ -49,9 +49,8 @@ def against_variables(result: Any) -> tuple[Sheet, str] | None:
             values, feasible = table[name].to_numpy(), table["violation"].to_numpy() == 0
             dots = _draw(panel, column, values, feasible, rows + 1, "front" if result.goals else "best")
             panel.set_ylabel(wrapped(name, 24) if result.goals or number % across == 0 else "")
-            marks |= {line.get_label(): line for line in panel.lines if len(line.get_xdata())}
-        handles: list[Line2D] = list(marks.values())
-        figure.legend(handles=handles, loc="outside upper center", ncols=len(handles) or 1)
+            marks |= {line.get_label(): line for line in panel.lines if np.size(line.get_xdata())}
+        figure.legend(handles=list(marks.values()), loc="outside upper center", ncols=len(marks) or 1)
         bar = figure.colorbar(dots, ax=figure.axes, label="Evaluation", aspect=12 + 10 * down, pad=0.015)
         bar.ax.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
     sample = f"The points are {len(rows):,} of the {len(kept):,} evaluations, evenly spaced."

@@ -72,7 +72,9 @@ class Progress:
         budget = min(filter(None, (max_evals_of(settings, plan.space), by_generations)), default=None)
         limits = budget, not by_generations, settings.max_time or math.inf
         standing = Standing(np.array([[0.0, math.inf]]), [""])
-        return cls(plan.sign, plan.goals and plan.goals.describe(), *limits, settings.on_ray, standing, monotonic())
+        return cls(
+            plan.sign, plan.goals.describe() if plan.goals else None, *limits, settings.on_ray, standing, monotonic()
+        )
 
     def note(self, standing: Standing) -> None:
         self.standing, (counts, costs) = standing, standing.islands.T
