@@ -118,7 +118,8 @@ class _Panels:
             panel.plot(self.evaluations, mean, color=colour, label=label, marker="." if len(mean) < 3 else "")
         panel.legend()
         _by_evaluations(panel, "Distance, as a share of the bounds")
-        fit_scale(panel, means[means > 0])
+        if not self.result.goals:  # Islands on a front stay spread out, and their centres often coincide.
+            fit_scale(panel, means[means > 0])
 
     def budget(self, panel: Any) -> None:
         """Each kind's share of each stretch of the run, so that its area is its share of the whole."""
