@@ -70,7 +70,10 @@ def _propose(walk: Walk, i: int) -> None:
     way, chosen, lowest = bandit.pull(walk.ways, stream), (int(moves.MUTATION), 0, 0, 0), math.inf
     limit = walk.limits[i] = -scalars.temperature * math.log(1 - random.uniform(stream))
     allowed, doubt = limit * (scalars.phase == ANNEALING), walk.tune[2] * walk.errors[way]
-    for _ in range(2 + int(2 ** (walk.tune[1] * random.uniform(stream) ** walk.tune[8]))):
+    looks = int(2 ** (walk.tune[1] * random.uniform(stream) ** walk.tune[8]))
+    for look in range(looks + 8):
+        if look >= looks and lowest < math.inf:
+            break
         move = moves.draw(around, row, way, stream)
         if moves.is_real_change(around, row, move):
             change, variance = moves.predict(around.model, moves.features(around, row, move))
@@ -143,7 +146,7 @@ def _learn(walk: Walk, i: int, change: float) -> None:
         scalars.temperature = 0.1 * scalars.usual
     wanted, pace = walk.tune[0], 0.3
     if scalars.phase == ANNEALING:
-        wanted *= (scalars.end - scalars.spent) / scalars.length
+        wanted *= (max(scalars.end - scalars.spent, 0) / scalars.length) ** walk.tune[12]
         pace = min(pace, 100 / (walk.tune[0] * scalars.length))
     scalars.temperature = min(scalars.temperature * math.exp(pace * (wanted - is_uphill)), 10 * scalars.usual)
 
@@ -207,7 +210,7 @@ class Annealing(SizedRecipe):
         return 16
 
     def start(self, habitat: Habitat) -> Walk:
-        x, around = spread("uniform", habitat), moves.neighbourhood_of(habitat.space.genome)
+        x, around = spread("uniform", habitat), moves.neighbourhood_of(habitat.space.genome, habitat.seed)
         breadth = int(habitat.dim + (np.ptp(around.genome.orders, axis=1) ** 2).sum())
         counts = dict.fromkeys(("phase", "spent", "end", "length", "stalled", "waiting", "child_origin"), 0)
         return Walk(
@@ -231,7 +234,7 @@ class Annealing(SizedRecipe):
                 horizon=min(
                     habitat.budget or math.inf, FIRST_HORIZON * breadth if is_open_ended(habitat) else math.inf
                 ),
-                fewest=len(x) if habitat.size_is_fixed else 1,
+                fewest=len(x) if habitat.size_is_fixed else min(habitat.parallel, len(x)),
                 breadth=breadth,
             ),
             tune=TUNE.copy(),

@@ -32,6 +32,8 @@ class Habitat:
     objectives: int = 1
     goals: Any = None
     """With several objectives, their names and directions."""
+    parallel: int = 1
+    """Its share of the evaluations that the run plans to have out at once."""
     evaluations: Any = None
     """Every island's evaluations so far, in a run that shares them."""
     linear: Any = None

@@ -100,12 +100,22 @@ class Plan:
         """How many numbers travel with an individual's genes."""
         return max(self.space.dim * ("breeds" in self.exchanging), self.objectives * (self.objectives > 1))
 
+    @functools.cached_property
+    def _parallel_shares(self) -> list[int]:
+        shares = np.array(self.weights) / sum(self.weights)
+        return np.ceil(shares * (self.parallel or 0)).clip(1).astype(int).tolist()
+
     def habitat(self, island: int) -> Habitat:
         space, seed = self.space, derive(self.seed, "island", island)
         size, budget, x0 = self.sizes[island], self.budgets[island], space.x0[self.starts[island]]
         known = space.low, space.high, space.discrete, size, self.sizes_are_fixed, budget, seed, x0, self.sign
         return Habitat(
-            *known, budget_varies=bool(self.priors), space=space, objectives=self.objectives, goals=self.goals
+            *known,
+            budget_varies=bool(self.priors),
+            parallel=self._parallel_shares[island],
+            space=space,
+            objectives=self.objectives,
+            goals=self.goals,
         )
 
     @functools.cached_property
