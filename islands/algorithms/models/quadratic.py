@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-SLOPE, BOWL, SEPARABLE, CUBIC, ROUGH = 300.0, 0.2, 2.0, 1e-2, 1e-4
-"""Prior variances, beside 1 for any second derivative. Lengths are in radii of the region."""
-QUARTIC, NUGGET = 2e-4, 1e-3
+# Prior variances, beside 1 for any second derivative. Lengths are in radii of the region.
+SLOPE, BOWL, SEPARABLE = 300.0, 0.2, 2.0  # Of slopes, of curvature alike in all directions, and of that along an axis.
+CUBIC, QUARTIC, ROUGH, NUGGET = 1e-2, 2e-4, 1e-4, 1e-3  # Of higher terms, and of far and of near samples' own errors.
 
 
 class Quadratics(NamedTuple):
@@ -26,8 +26,8 @@ def fit(steps: np.ndarray, rises: np.ndarray, axes: np.ndarray, roughness: list[
     """Bayesian regression on any number of samples, with a model for each column of `rises`.
 
     What a quadratic cannot explain is expected to grow with the cube of a step's length, so near samples count most.
-    How much of that there is follows the likeliest `roughness`, which is returned too. Until samples show otherwise,
-    curvature is taken to lie along the unit `axes` as much as along the steps' own.
+    How much of that there is follows the likeliest `roughness`, which is returned too. `axes` are the variables' own
+    directions, a unit row each: many functions curve along them.
     """
     products, along = steps @ steps.T, (steps @ axes.T) ** 2
     squares, second = products.diagonal(), products * products

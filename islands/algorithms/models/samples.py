@@ -21,6 +21,8 @@ class Cube:
         self.unordered = space.unordered
         self.steps = np.where(space.discrete, 1 / space.width, 0.0)
         """From one whole number or choice to the next."""
+        self.forks = np.isin(np.arange(space.dim), space.genome.parents)
+        """The genes that choose a branch."""
         self.is_real = all(variable.levels in (1, math.inf) for variable in space.variables)
 
     def points(self, genes: np.ndarray) -> np.ndarray:

@@ -10,12 +10,12 @@ from islands.algorithms.models.samples import Cube, Samples, squared_distances
 from islands.algorithms.models.surrogate import Surrogate
 from islands.algorithms.models.trust_region import TrustRegion, fresh_region
 from islands.algorithms.recipe import Habitat
-from islands.evaluation.ranking import INFEASIBLE
 
-LOCAL, GLOBAL = 0, 1
-DESIGN, SPREAD, OPENING = 1.0, 0.6, 3.0
-LEAST_LOCAL, MOST_LOCAL, MEMORY = 0.25, 0.9, 2.0
-POOL, CROWD = 60, 2.0
+SPREAD = 0.6  # The share of each range that the first design covers.
+LEADING, TRAILING = 0.95, 0.4  # The trust region's share of evaluations, while it sets records and while it does not.
+RECORDS = 0.06  # The share of its evaluations that must set one.
+ELSEWHERE = 0.3  # The share of the surrogate's choices that go to a random branch of a conditional space.
+POOL = 60  # Candidates that the surrogate ranks, beside some for each that is wanted.
 
 
 class ModelSearch:
@@ -28,11 +28,9 @@ class ModelSearch:
             region=None,
             starts=[],  # The rows at which regions have begun or ended.
             tuning={},
-            out=[],  # Each proposal that is being evaluated, and whether it was local or global.
-            gains=np.zeros(2),  # Fading sums: of how far each kind of proposal has lowered the record,
-            tries=np.ones(2),  # and of their number.
+            out=[],  # The bytes of the trust region's points that are being evaluated.
+            records=0.3,  # The share of them that have lately set a record.
             owed=0.0,  # Evaluations that are due to the trust region.
-            best=-1,
             seen=0,
         )
         self._samples: Samples | None = None
@@ -43,16 +41,19 @@ class ModelSearch:
         self.pending, self.chosen = cube.points(self.evaluations.pending), []
         samples = self._refresh()
         usable = len(samples) - np.count_nonzero(samples.failed)
-        while len(self.chosen) < count and (usable < 3 or len(samples) + len(self.pending) <= DESIGN * cube.dim + 1):
+        while len(self.chosen) < count and (usable < 3 or len(samples) + len(self.pending) <= cube.dim + 1):
             if not self._take(self._designed(count, rng)):
                 self._take_any(rng)
         local = 0
-        if not noisy and len(samples) + len(self.pending) + count > OPENING * cube.dim:
-            memory.owed += (count - len(self.chosen)) * self._local_share()
+        if not noisy and len(samples) + len(self.pending) + count > min(5 * cube.dim, 2 * cube.dim + 20):
+            share = (LEADING if memory.records > RECORDS else TRAILING) * (1 - cube.unordered.mean())
+            memory.owed += (count - len(self.chosen)) * share
             local = math.floor(memory.owed + 0.5)
             memory.owed -= local
-        for _ in range(min(local, count - len(self.chosen))):
+        for _ in range(min(local, count - len(self.chosen), 4 * cube.dim + 4 - len(memory.out))):
             self._take_local(rng)
+        for _ in range(rng.binomial(count - len(self.chosen), ELSEWHERE * cube.space.is_conditional)):
+            self._take_global(1, cube.points(members), noisy, rng, branch=cube.snap(rng.random((1, cube.dim)))[0])
         if len(self.chosen) < count:
             self._take_global(count - len(self.chosen), cube.points(members), noisy, rng)
         while len(self.chosen) < count:
@@ -64,37 +65,22 @@ class ModelSearch:
             self._samples = Samples(self.cube, self.evaluations.batch, self.sign)
             self._surrogate: Surrogate | None = None
             self._region: TrustRegion | None = None
-            self._credit(self._samples)
+            self._count_records(self._samples)
         return self._samples
 
-    def _credit(self, samples: Samples) -> None:
-        memory, waiting = self.memory, []
-        if memory.seen == len(samples):
-            return
-        record, gains = samples.costs[memory.best] if memory.best >= 0 else math.inf, np.zeros(2)
-        fading = math.exp(-(len(samples) - memory.seen) / (MEMORY * self.cube.dim + len(memory.out)))
-        memory.tries *= fading
-        fresh = samples.rows_since(memory.seen)
-        pending = {point.tobytes() for point in self.pending}
-        for key, kind in memory.out:
-            if (row := fresh.get(key)) is None:
-                waiting += [(key, kind)] * (key in pending)
-                continue
-            memory.tries[kind] += 1
-            if samples.costs[row] < record < INFEASIBLE:
-                gains[kind] = max(gains[kind], record - samples.costs[row])
-        memory.gains, memory.out = memory.gains * fading + gains, waiting
-        memory.best, memory.seen = samples.best, len(samples)
-
-    def _local_share(self) -> float:
-        rates = self.memory.gains / (self.memory.tries + 0.5)
-        share = rates[LOCAL] / rates.sum() if rates.sum() > 0 else 0.7
-        return min(max(share, LEAST_LOCAL), MOST_LOCAL) * (1 - self.cube.unordered.mean())
+    def _count_records(self, samples: Samples) -> None:
+        memory, fresh = self.memory, samples.rows_since(self.memory.seen)
+        if rows := [fresh[key] for key in memory.out if key in fresh]:
+            record, weight = samples.costs[: memory.seen].min(), len(rows) / (len(rows) + 3 * self.cube.dim + 5)
+            memory.records += weight * (np.mean(samples.costs[rows] < record) - memory.records)
+        if memory.seen < len(samples):
+            pending = {point.tobytes() for point in self.pending}
+            memory.out, memory.seen = [key for key in memory.out if key in pending], len(samples)
 
     def _designed(self, count: int, rng: np.random.Generator) -> np.ndarray:
         memory, cube = self.memory, self.cube
         if not len(memory.design):
-            memory.design = candidates.latin_hypercube(max(int(DESIGN * cube.dim) + 2, count), cube.dim, rng)
+            memory.design = candidates.latin_hypercube(max(cube.dim + 2, count), cube.dim, rng)
             if not len(self.evaluations) + len(self.pending):
                 spread = np.where(cube.steps > 0.1, 1.0, SPREAD) * np.ones_like(memory.design)
                 spread[0] /= 3
@@ -104,7 +90,7 @@ class ModelSearch:
 
     def _take_local(self, rng: np.random.Generator) -> None:
         search = self._trust_region()
-        if search and (point := search.propose(self.pending, rng)) is not None and not self._take(point, LOCAL):
+        if search and (point := search.propose(self.pending, rng)) is not None and not self._take(point, is_local=True):
             search.shrink(0.7)
 
     def _trust_region(self) -> TrustRegion | None:
@@ -119,7 +105,7 @@ class ModelSearch:
         if old:
             seen, self._region = old.seen, TrustRegion(old, samples)
             if best >= seen and best != old.centre and not self._region.holds(best):
-                memory.region = self._region.moved_to(best)
+                memory.region, memory.records = self._region.moved_to(best), max(memory.records, 2 * RECORDS)
             elif self._region.has_ended or self._region.is_hopeless(best):
                 memory.starts.append(old.centre)
                 memory.region = fresh_region(samples, self._next_start(samples, valued))
@@ -140,35 +126,41 @@ class ModelSearch:
         to_used = squared_distances(points, samples.points[self.memory.starts]).min(axis=1)
         return int(rows[(np.minimum(to_better, to_used) / (np.arange(len(rows)) + 3) ** 0.5).argmax()])
 
-    def _take_global(self, count: int, members: np.ndarray, noisy: bool, rng: np.random.Generator) -> None:
+    def _take_global(
+        self, count: int, members: np.ndarray, noisy: bool, rng: np.random.Generator, branch: np.ndarray | None = None
+    ) -> None:
+        """Take the surrogate's favourites: with `branch`, among those that choose the same branches as that point."""
         samples, cube = self._refresh(), self.cube
         surrogate = self._surrogate = self._surrogate or Surrogate(samples, self.memory.tuning, noisy)
-        elites = samples.points[surrogate.elites[: max(8, 2 * cube.dim)]]
-        size = POOL + 8 * count
-        pool = np.concatenate(
-            [
-                candidates.children(cube, elites, size, rng),
-                candidates.moves(cube, np.concatenate([members, elites]), elites, size // 2, rng),
-                cube.snap(rng.random((size // 4, cube.dim))),
-            ]
-        )
+        elites, size = samples.points[surrogate.elites], POOL + 8 * count
+        if branch is not None:
+            elites = np.concatenate([elites[(elites == branch)[:, cube.forks].all(axis=1)], branch[None]])
+        elites = elites[: max(8, 2 * cube.dim)]
+
+        def settled(*parts: np.ndarray) -> np.ndarray:
+            points = np.concatenate(parts)
+            return points if branch is None else cube.snap(np.where(cube.forks, branch, points))
+
+        bred = candidates.children(cube, elites, size, rng)
+        flown = candidates.moves(cube, np.concatenate([members, elites]), elites, size // 2, rng)
+        pool = settled(bred, flown, cube.snap(rng.random((size // 4, cube.dim))))
         promise = surrogate.promise(pool)
         favourites = pool[np.argsort(-promise, kind="stable")[: 7 + count]]
-        more = [
-            candidates.children(cube, favourites, size // 2, rng),
-            candidates.moves(cube, favourites, favourites, size // 2, rng),
-        ]
-        pool = np.concatenate([pool, *more])
-        promise = np.append(promise, surrogate.promise(np.concatenate(more)))
+        bred = candidates.children(cube, favourites, size // 2, rng)
+        more = settled(bred, candidates.moves(cube, favourites, favourites, size // 2, rng))
+        self._pick(count, np.concatenate([pool, more]), np.append(promise, surrogate.promise(more)), surrogate)
 
+    def _pick(self, count: int, pool: np.ndarray, promise: np.ndarray, surrogate: Surrogate) -> None:
+        """A candidate loses promise where it is nearer to one that is being evaluated than to any that has been."""
+        samples = surrogate.samples
         features = surrogate.features(pool)
         clearance = squared_distances(features, surrogate.features(samples.points[surrogate.rows])).min(axis=1) + 1e-12
         crowding = squared_distances(features, surrogate.features(self.pending)).min(axis=1, initial=np.inf)
         promise[clearance < 1e-9] = -np.inf
         wanted = len(self.chosen) + count
         while len(self.chosen) < wanted and promise.max() > -np.inf:
-            pick = int((promise + CROWD * np.log(np.minimum(crowding / clearance + 1e-9, 1))).argmax())
-            if self._take(pool[pick], GLOBAL):
+            pick = int((promise + 2 * np.log(np.minimum(crowding / clearance + 1e-9, 1))).argmax())
+            if self._take(pool[pick]):
                 crowding = np.minimum(crowding, ((features - features[pick]) ** 2).sum(axis=1))
             promise[pick] = -np.inf
 
@@ -178,15 +170,15 @@ class ModelSearch:
         if not any(self._take(point) for point in self.cube.points(genes[self.evaluations.are_new(genes)])):
             self.chosen.append(genes[0])
 
-    def _take(self, point: np.ndarray, kind: int | None = None) -> bool:
+    def _take(self, point: np.ndarray, is_local: bool = False) -> bool:
         genes = self.cube.genes(point[None])
         point = self.cube.points(genes)
         if not self.evaluations.are_new(genes)[0] or (self.pending == point).all(axis=1).any():
             return False
-        if kind != LOCAL and not self.evaluations.admits(genes)[0]:  # The trust region learns from a refusal.
+        if not is_local and not self.evaluations.admits(genes)[0]:  # The trust region learns from a refusal.
             return False
         self.chosen.append(self.cube.space.canonical(genes)[0])
         self.pending = np.concatenate([self.pending, point])
-        if kind is not None:
-            self.memory.out.append((point.tobytes(), kind))
+        if is_local:
+            self.memory.out.append(point.tobytes())
         return True

@@ -12,8 +12,6 @@ from islands.space.features import feature_genes, features
 
 MOST_SAMPLES = 100
 NOISY = math.log(0.03)  # The least share of the variance that is noise, once the run has found some.
-WARP = 0.5
-DARING = 1.0
 
 
 class Surrogate:
@@ -53,7 +51,6 @@ class Surrogate:
         where, promise = self.features(points), np.zeros(len(points))
         if self.values and self.record is not None:
             mean, deviation = (each[:, 0] for each in self.values.predict(where))
-            deviation = DARING * deviation
             promise += np.log(deviation) + _log_improvement((self.record - mean) / deviation)
         for process in self.limits:
             mean, deviation = process.predict(where)
@@ -93,7 +90,7 @@ def _warped(values: np.ndarray, feasible: np.ndarray) -> np.ndarray:
     """Values on a scale that is even near the best and logarithmic far from it, so that no outlier rules the model."""
     rises = values - (values[feasible].min() if feasible.any() else values.min())
     sizes = np.sort(np.abs(rises[rises != 0]))
-    return np.arcsinh(rises / (WARP * sizes[len(sizes) // 2])) if len(sizes) else rises
+    return np.arcsinh(rises / (sizes[len(sizes) // 2] / 2)) if len(sizes) else rises
 
 
 _Z = np.linspace(-8.0, 8.0, 321)

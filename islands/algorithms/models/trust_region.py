@@ -11,10 +11,14 @@ from islands.algorithms.models.quadratic import Quadratics
 from islands.algorithms.models.samples import Samples, squared_distances
 
 FIRST_RADIUS, LAST_RADIUS, LARGEST_RADIUS = 0.15, 1e-11, 0.8
-SAMPLES_A_TERM, MOST_SAMPLES = 2, 120
-RESHAPING, FLOOR, MOST_STRETCH = 0.35, 0.02, 1e4
-KEEP, SLOPY, ADAPT, MOST_ROUGH = 0.0, 0.04, 3.0, 1e2
-REACH, BLIND, PROBE, SHRINK, GROW = 2.0, 5.0, 0.5, 0.92, 2.3
+GROW, SHRINK, RETREAT = 2.3, 0.92, 0.6  # The next radius over a step's length: it went well, badly, or its call failed.
+MOST_SAMPLES = 120  # For one model. It takes up to two for each of its terms.
+RESHAPING, MOST_STRETCH = (
+    0.35,
+    1e4,
+)  # How fast the region takes a model's shape, and its longest axis over its shortest.
+REACH, PROBE = 2.0, 0.5  # In radii: the samples that vouch for a model's slope, and the distance of a new one.
+BLIND = 5.0  # A model whose least covered direction has the inverse of this many samples is not blamed for a bad step.
 
 
 def fresh_region(samples: Samples, centre: int, radius: float = FIRST_RADIUS) -> SimpleNamespace:
@@ -25,9 +29,8 @@ def fresh_region(samples: Samples, centre: int, radius: float = FIRST_RADIUS) ->
         centre=centre,
         free=free,
         shape=np.eye(len(free)),
-        hessian=np.zeros((len(free), len(free))),
-        roughness=1.0,
-        turn=1,
+        roughness=1.0,  # How far from quadratic the samples have been,
+        turn=1,  # and whether to try more or less next.
         radius=radius if len(free) else 0.0,
         is_stuck=False,  # A step has failed, and nothing has succeeded since.
         trials=[],  # The steps that are out.
@@ -138,7 +141,7 @@ class TrustRegion:
                 region.is_stuck = True
                 if trial["is_sure"] or math.isnan(ratio):
                     region.radius = min(
-                        region.radius, (0.6 if math.isnan(ratio) else SHRINK) * max(length, 0.3 * trial["radius"])
+                        region.radius, (RETREAT if math.isnan(ratio) else SHRINK) * max(length, 0.3 * trial["radius"])
                     )
         region.trials = waiting
 
@@ -157,19 +160,16 @@ class TrustRegion:
         steps = self._steps_to(self.points[self.usable]) / region.radius
         squares = np.einsum("ij,ij->i", steps, steps)
         nearest = squares.argsort(kind="stable")[np.count_nonzero(squares < 1e-4) :]
-        nearest = nearest[: min(int(SAMPLES_A_TERM * (dim + 1) * (dim + 2) / 2), max(MOST_SAMPLES, 4 * dim))]
+        nearest = nearest[: min((dim + 1) * (dim + 2), max(MOST_SAMPLES, 4 * dim))]
         axes = region.shape / np.linalg.norm(region.shape, axis=1)[:, None]
         rises = self.outputs[self.usable[nearest]] - self.outputs[region.centre]
-        prior = KEEP * region.radius**2 * region.shape.T @ region.hessian @ region.shape
-        rises[:, 0] -= ((steps[nearest] @ prior) * steps[nearest]).sum(axis=1) / 2
         amounts = [region.roughness]
         if learn and len(nearest) > 2 * dim:
             region.turn = -region.turn
-            amounts.append(min(max(region.roughness * ADAPT**region.turn, 1e-9), MOST_ROUGH))
+            amounts.append(min(max(region.roughness * 3.0**region.turn, 1e-9), 100.0))
         (slopes, hessians), amount = quadratic.fit(steps[nearest], rises, axes, amounts)
         if amount != region.roughness:
             region.roughness, region.turn = amount, -region.turn
-        hessians[0] += prior
         self.models = Quadratics(slopes / region.radius, hessians / region.radius**2)
         self.steps, self.is_limited = steps[nearest] * region.radius, rises.shape[1] > 1
 
@@ -177,15 +177,13 @@ class TrustRegion:
         """Lean the region towards the shape of the model's contours, so that valleys become bowls."""
         region, dim = self.region, len(self.region.free)
         assert self.models
-        inverse = np.linalg.inv(region.shape)
-        region.hessian = inverse.T @ self.models.hessians[0] @ inverse
         if len(self.steps) <= 2 * dim or self.is_limited:
             return
         curvatures, vectors = np.linalg.eigh(self.models.hessians[0])
-        curvatures = np.abs(curvatures) + SLOPY * np.linalg.norm(self.models.slopes[0]) / region.radius
+        curvatures = np.abs(curvatures) + 0.04 * np.linalg.norm(self.models.slopes[0]) / region.radius
         if not curvatures.max() > 0:
             return
-        logs = np.log(np.maximum(curvatures / curvatures.max(), FLOOR))
+        logs = np.log(np.maximum(curvatures / curvatures.max(), 0.02))
         rate = min(RESHAPING * (len(self.samples) - region.seen) * 5 / max(dim, 5), 0.5)
         left, lengths, _ = np.linalg.svd(region.shape @ vectors * np.exp(-rate / 2 * (logs - logs.mean())))
         region.shape = left * np.maximum(lengths, lengths[0] / MOST_STRETCH)
@@ -246,7 +244,7 @@ class TrustRegion:
             gain = float(self._merits(here) - self._merits(there))
             if not (gain > 1e-15 * abs(here[0]) and length > (0.0 if is_sure else 0.02) * region.radius):
                 return None
-            gaps = np.linalg.norm(np.concatenate([out * 1.0, self.steps]) - step, axis=1) / length
+            gaps = np.linalg.norm(np.concatenate([out, self.steps]) - step, axis=1) / length
             if gaps[: len(out)].min(initial=1.0) > 0.25 and gaps.min() > 1e-3:
                 point = self.cube.points(self.cube.genes(point[None]))[0]
                 trial = {"point": point, "gain": gain, "length": length, "margins": there[1:], "is_sure": is_sure}

@@ -1,0 +1,1 @@
+"""Few evaluations: search quality beside model-based peers, alone and on a simulated clock."""
