@@ -16,4 +16,5 @@ def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
         return ModelBased(recipe.population, smooth=True)
     if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
-    return SQP(recipe.population) if constrained and type(recipe) is Polish else recipe
+    descends = type(recipe) is Polish or (type(recipe) is ModelBased and recipe.descends)
+    return SQP(recipe.population) if constrained and descends else recipe

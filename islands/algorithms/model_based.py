@@ -24,11 +24,14 @@ class ModelBased(Recipe):
 
     population: int | None = None
     smooth: bool = False
+    descends: bool = False
+    """If the problem proves to be constrained, its island turns to `SQP`."""
 
     needs_evaluations = True
 
     def __post_init__(self) -> None:
         check_switch("smooth", self.smooth)
+        check_switch("descends", self.descends)
         if self.population is not None:
             check_count("population", self.population, 1)
 

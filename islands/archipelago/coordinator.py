@@ -125,9 +125,12 @@ class Coordinator:
             self.stop = HALTS[int(min(halts - {0}))]
             return True
         self._log(report)
-        if self.plan.priors and not self.is_constrained and len(nearness_in(self.details.values())):
+        if not self.is_constrained and len(nearness_in(self.details.values())):
             self.is_constrained = True
-            self._share_budget(self.committed, self.budget.store())
+            if self.plan.priors:
+                self._share_budget(self.committed, self.budget.store())
+            elif constrained.weights_for(self.plan.recipes, self.plan.weights) != self.plan.weights:
+                self._share_budget(self.committed, None)
         self.budget.review(self.epoch, self.noise.credited(self.summaries))
         self.mail[self.epoch + 1 + self.plan.delay] = self._route(report)
         self.mail.pop(self.epoch, None)
@@ -214,8 +217,9 @@ class Coordinator:
         plan, total = self.noise.plan_for(self.plan), self.max_evals and self.max_evals - self.tested
         if total and self.max_evals and self.noise.found and plan.objectives == 1:
             total -= int(max(0, min(reserve_of(self.max_evals), total - spent.sum())))
-        if self.is_constrained and plan.priors and not self.noise.found:
-            plan = dataclasses.replace(plan, priors=constrained.priors_for(plan.recipes, plan.priors))
+        if self.is_constrained and not self.noise.found:
+            priors = plan.priors and constrained.priors_for(plan.recipes, plan.priors)
+            plan = dataclasses.replace(plan, priors=priors, weights=constrained.weights_for(plan.recipes, plan.weights))
         self.budget = (Allocator if plan.priors else Budget)(plan, total, spent, stored)
 
     def _hear(self, report: Report) -> Report:

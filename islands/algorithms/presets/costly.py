@@ -4,6 +4,8 @@ import math
 
 from islands.algorithms.layout import Layout, Request
 from islands.algorithms.model_based import ModelBased
+from islands.algorithms.presets.constrained import has_room_to_descend
+from islands.algorithms.recipe import Recipe
 
 EVALS_A_VARIABLE, MOST_EVALS, MOST_VARIABLES = 150, 2000, 40
 FEW_ROUNDS, WIDE_FACTOR = 40, 3  # Populations get nowhere in so few rounds, so models serve budgets this much larger.
@@ -30,7 +32,9 @@ def layout(request: Request) -> Layout:
         count = request.n_islands or (min(width, USUAL_ISLANDS) if request.repeatable else width)
         sizes = [max(width // count + (island < width % count), 1) for island in range(count)]
     weights = [float(size) for size in sizes]
-    return Layout([ModelBased()] * len(sizes), sizes, weights, sum(sizes), delay=0, interval=1, shares_evaluations=True)
+    first = ModelBased(descends=len(sizes) > 1 and has_room_to_descend(request))
+    recipes: list[Recipe] = [first, *[ModelBased()] * (len(sizes) - 1)]
+    return Layout(recipes, sizes, weights, sum(sizes), delay=0, interval=1, shares_evaluations=True)
 
 
 def _width(request: Request) -> int:
