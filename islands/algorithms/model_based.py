@@ -1,7 +1,5 @@
 """An island for costly objectives. Models of every island's evaluations choose what it evaluates."""
 
-import functools
-import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.models.search import ModelSearch
+from islands.algorithms.models.threads import one_thread
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.errors import InputError, check_count, check_switch
 
@@ -57,18 +56,10 @@ class ModelBased(Recipe):
 
     def ask(self, state: Any) -> np.ndarray:
         members = state.positions[state.costs < np.inf]
-        with _blas("scipy.linalg" in sys.modules).limit(limits=1), np.errstate(all="ignore"):
+        with one_thread(), np.errstate(all="ignore"):
             return state.evaluations.models.propose(len(state.costs), members, self.smooth, state.rng)
 
     def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
         positions, costs = np.concatenate([candidates, state.positions]), np.concatenate([costs, state.costs])
         kept = costs.argsort(kind="stable")[: len(state.costs)]
         state.positions, state.costs = positions[kept], costs[kept]
-
-
-@functools.cache
-def _blas(with_scipy: bool) -> Any:
-    """Last bits vary with the number of threads. SciPy brings a second library, so it is looked for again then."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")

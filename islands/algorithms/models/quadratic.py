@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from islands.algorithms.models.threads import one_thread
+
 # Prior variances, beside 1 for any second derivative. Lengths are in radii of the region.
 SLOPE, BOWL, SEPARABLE = 300.0, 0.2, 2.0  # Of slopes, of curvature alike in all directions, and of that along an axis.
 CUBIC, QUARTIC, ROUGH, NUGGET = 1e-2, 2e-4, 1e-4, 1e-3  # Of higher terms, and of far and of near samples' own errors.
@@ -99,13 +101,14 @@ def lowest_within_limits(
         by_step = np.concatenate([-unit.gradients(z[:dim])[1:], [-2 * z[:dim], np.zeros(dim)], -walls])
         return np.column_stack([by_step, np.concatenate([np.ones(len(margins)), [0, 1], np.zeros(len(walls))])])
 
-    found = minimize(
-        lambda z: unit.rises(z[:dim])[0] + 30 * z[dim],
-        np.append(np.zeros(dim), margins.max(initial=0.0)),
-        jac=lambda z: np.append(unit.gradients(z[:dim])[0], 30),
-        constraints={"type": "ineq", "fun": slack, "jac": slack_gradients},
-        method="SLSQP",
-        options={"maxiter": 30, "ftol": 1e-9},
-    )
+    with one_thread():
+        found = minimize(
+            lambda z: unit.rises(z[:dim])[0] + 30 * z[dim],
+            np.append(np.zeros(dim), margins.max(initial=0.0)),
+            jac=lambda z: np.append(unit.gradients(z[:dim])[0], 30),
+            constraints={"type": "ineq", "fun": slack, "jac": slack_gradients},
+            method="SLSQP",
+            options={"maxiter": 30, "ftol": 1e-9},
+        )
     step = np.nan_to_num(found.x[:dim])
     return radius * step / max(float(np.linalg.norm(step)), 1.0)
