@@ -13,7 +13,7 @@ from islands.algorithms.recipe import Habitat, Recipe
 from islands.errors import check_count
 from islands.evaluation.ranking import INFEASIBLE
 
-MOST_VARIABLES = 100  # In one descent, whose steps cost their cube. Of more, each descent takes a random choice.
+MOST_VARIABLES = 300  # In one descent, whose steps cost their cube. Of more, each descent takes a random choice.
 FRESH, NEARBY, BEST = range(3)  # Where a descent starts.
 REACH = (1.0, 0.3, 0.01)  # Its first step.
 
@@ -37,7 +37,7 @@ class SQP(Recipe):
         return 10
 
     def memory(self, size: int, dim: int) -> int:
-        return super().memory(size + MOST_VARIABLES, dim) + 100 * min(dim, MOST_VARIABLES) ** 2
+        return super().memory(size + min(dim, MOST_VARIABLES), dim) + 100 * min(dim, MOST_VARIABLES) ** 2
 
     def start(self, habitat: Habitat) -> SimpleNamespace:
         size = max(habitat.size, 2)
@@ -122,7 +122,7 @@ class SQP(Recipe):
         if record < INFEASIBLE and record < state.polished - 1e-7 * abs(record) and len(state.reals):
             state.origin = BEST
         else:
-            state.origin = NEARBY if record < INFEASIBLE and state.tried[NEARBY] < state.tried[FRESH] else FRESH
+            state.origin = NEARBY if record < math.inf and state.tried[NEARBY] < state.tried[FRESH] else FRESH
 
 
 def _mutants(state: SimpleNamespace, count: int) -> np.ndarray:
