@@ -11,11 +11,13 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.operators import linear
+from islands.algorithms.operators.leniency import select_leniently
 from islands.algorithms.recipe import Habitat
 from islands.algorithms.rows import clip
 from islands.algorithms.sizing import RestartingRecipe, horizon_of, is_open_ended, sizes_of, spend, triangle
 from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
+from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import HUGE, rank
 
 BREADTH = 0.45  # A new population's size, over the square root of the evaluations that are left.
@@ -29,6 +31,7 @@ class Population(NamedTuple):
     candidates: np.ndarray
     positions: np.ndarray
     costs: np.ndarray
+    values: np.ndarray  # Under constraints, what the costs of infeasible members hide.
     archive: np.ndarray  # Parents that lost their place.
     traits: np.ndarray
     memory: np.ndarray  # By kind of axes, generation, and STEP or RATE.
@@ -173,7 +176,7 @@ def _shrink(ga: Population) -> None:
         worst = linear.highest(ga.costs, scalars.size)
         scalars.size -= 1
         linear.copy(ga.positions[scalars.size], ga.positions[worst])
-        ga.costs[worst] = ga.costs[scalars.size]
+        ga.costs[worst], ga.values[worst] = ga.costs[scalars.size], ga.values[scalars.size]
     scalars.archived = min(scalars.archived, scalars.size)
 
 
@@ -221,6 +224,7 @@ class DifferentialEvolution(RestartingRecipe):
             candidates=positions.copy(),
             positions=positions,
             costs=np.full(most, np.inf),
+            values=np.full(most, np.inf),
             archive=positions.copy(),
             traits=np.zeros((most, 3)),
             memory=np.zeros((2, MEMORY, 2)),
@@ -234,6 +238,14 @@ class DifferentialEvolution(RestartingRecipe):
             stream=random.start(habitat.seed),
             scalars=scalars,
         )
+
+    def observe(self, state: Population, batch: Batch, costs: np.ndarray, sign: float) -> np.ndarray:
+        scalars, n, costs = state.scalars[0], len(costs), super().observe(state, batch, costs, sign)
+        if scalars["over"]:
+            state.values[:n] = sign * batch.values
+            return costs
+        progress = (scalars["spent"] - scalars["began"]) / max(scalars["horizon"] - scalars["began"], 1)
+        return select_leniently(state.costs[:n], state.values[:n], costs, sign * batch.values, progress)
 
     def admission(self, state: Population) -> float:
         """Migrants are kept out until late in its course, so that it can find what the others missed."""
