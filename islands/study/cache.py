@@ -22,7 +22,8 @@ from islands.record import files, packing
 from islands.run.digests import digest
 from islands.run.identity import Point, Watched, changed_score
 from islands.settings import FIELDS
-from islands.study.trial import Pair, Record, Runner, Trial
+from islands.study.records import Record
+from islands.study.trial import Pair, Runner, Trial
 
 SAVE_EVERY = 1.0  # Seconds of work that a kill may lose.
 PROBES, BESTS = 4, 4  # A problem is scored at so many fixed points, and at so many of each sitting's best ones.

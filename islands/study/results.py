@@ -43,7 +43,7 @@ class Results:
     @property
     def cautions(self) -> list[str]:
         """What to bear in mind, such as failed or missing runs."""
-        from islands.study.findings import cautions
+        from islands.study.cautions import cautions
 
         return cautions(self.analysis, self.runs, self.description)
 

@@ -16,7 +16,8 @@ from islands.config import shadowing
 from islands.errors import InputError
 from islands.problems.bbob import let_ioh_travel
 from islands.run.identity import Point
-from islands.study.trial import Record, Runner, Trial, failure
+from islands.study.records import Record, failure
+from islands.study.trial import Runner, Trial
 
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
 BEST_PACE = 2e-9  # Seconds for a unit of that work, until it has been timed.

@@ -17,10 +17,10 @@ from scipy import stats
 from islands.record.convergence import Columns, columns_of, costs_of
 from islands.study.effects import LEVEL, PROBLEM, Effects
 from islands.study.factors import Factors
+from islands.study.inference import decided, holm, mann_whitney, median_with_interval
 from islands.study.tables import MEASURES
 
 LEVEL_ALONE = 0.001  # For a further test where the first found nothing, so that it adds next to nothing to LEVEL.
-FEWEST_FOR_INTERVAL = 6  # With fewer, even the range of the runs holds the median less than 95% of the time.
 FEWEST_PROBLEMS = 3
 HUGE = 1e300  # Stands for an infeasible run's value, which NaN would spread through a median.
 
@@ -69,7 +69,7 @@ class Analysis:
     @cached_property
     def pairs(self) -> list[dict[str, Any]]:
         every = {problem: itertools.combinations(cells, 2) for problem, cells in self.cells.items()}
-        return _decided([row for problem, pairs in every.items() for row in self._tested(problem, pairs)])
+        return decided([row for problem, pairs in every.items() for row in self._tested(problem, pairs)])
 
     @cached_property
     def by_factor(self) -> Effects:
@@ -107,7 +107,7 @@ class Analysis:
         rows = [
             row for p, cells in self.cells.items() for row in self._tested(p, (x for x in pairs if {*x} <= {*cells}))
         ]
-        return _decided(rows, len(ours))
+        return decided(rows, len(ours))
 
     @property
     def is_factorial(self) -> bool:
@@ -131,7 +131,7 @@ class Analysis:
         sizes = [len(cell.ranks) for cells in self.cells.values() for cell in cells.values()]
         if not self.pairs:
             return None
-        apart = (_mann_whitney(np.arange(n)[None], np.arange(n, 2 * n)[None])[0][0] for n in itertools.count(1))
+        apart = (mann_whitney(np.arange(n)[None], np.arange(n, 2 * n)[None])[0][0] for n in itertools.count(1))
         needed = next(n for n, p in enumerate(apart, 1) if p * len(self.pairs) < LEVEL)
         return needed if max(sizes) < needed else None
 
@@ -158,7 +158,7 @@ class Analysis:
                 behind = set(self.beaten(problem, best))
             else:  # Among all their pairs, a correction would leave next to nothing.
                 rows = self._tested(problem, [(best, other) for other in others if self.found_difference])
-                behind = {row["b"] for row in _decided(list(rows)) if row["better"] == best}
+                behind = {row["b"] for row in decided(list(rows)) if row["better"] == best}
             found[problem] = [best, *(other for other in others if other not in behind)]
         return found
 
@@ -183,6 +183,7 @@ class Analysis:
         times, hit = runs["evals_to_target"], ~np.isnan(runs["evals_to_target"])
         spent = float(np.where(hit, times, runs["nfev"]).sum())
         has_target = facts["target"] is not None
+        is_timed = has_target and not self.is_noisy(problem)
         best, *tied = self.leaders[problem]
         return {
             "problem": problem,
@@ -192,8 +193,8 @@ class Analysis:
             "median": median,
             **dict(zip(("low", "high"), ends[:: int(sign)], strict=True)),
             "success_rate": float(hit.mean()) if has_target else None,
-            "median_evals": float(np.median(np.where(hit, times, np.inf))) if has_target else None,
-            "ert": (spent / int(hit.sum()) if hit.any() else math.inf) if has_target else None,
+            "median_evals": float(np.median(np.where(hit, times, np.inf))) if is_timed else None,
+            "ert": (spent / int(hit.sum()) if hit.any() else math.inf) if is_timed else None,
             "mean_rank": float(ranks.mean()),
             "standing": "best" if setting == best else "tied" if setting in tied else "behind",
         }
@@ -203,7 +204,7 @@ class Analysis:
         ranks = {setting: cell.ranks for setting, cell in self.cells[problem].items()}
         for _, group in itertools.groupby(wanted, lambda pair: [len(ranks[s]) for s in pair]):
             pairs = list(group)
-            tests = _mann_whitney(*(np.array([ranks[pair[side]] for pair in pairs]) for side in (0, 1)))
+            tests = mann_whitney(*(np.array([ranks[pair[side]] for pair in pairs]) for side in (0, 1)))
             for (a, b), p, a12 in zip(pairs, *tests, strict=True):
                 yield {"problem": problem, "a": a, "b": b, "a12": float(a12), "p": float(p)}
 
@@ -236,38 +237,6 @@ class Analysis:
         known = {name: runs[name][~np.isnan(runs[name])] for name in MEASURES}
         medians = {name: float(np.median(values)) if len(values) else None for name, values in known.items()}
         return {"setting": setting, "rank": self.friedman.ranks.get(setting)} | medians if len(runs["run"]) else None
-
-
-def holm(p: list[float]) -> list[float]:
-    """P-values adjusted so that the chance of any false finding among them stays within the level."""
-    order = np.argsort(p, kind="stable")
-    stepped = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)].tolist()
-
-
-def _decided(tests: list[dict[str, Any]], choices: int = 1) -> list[dict[str, Any]]:
-    """The tests of pairs as one family, each with its adjusted p-value and its winner, if it has one."""
-    for row, adjusted in zip(tests, holm([choices * row["p"] for row in tests]), strict=True):
-        row |= {"p_holm": adjusted, "better": row["a" if row["a12"] > 0.5 else "b"] if adjusted < LEVEL else None}
-    return tests
-
-
-def median_with_interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The 95% percentile bootstrap, from a fixed seed. NaN where there are too few values."""
-    median = float(np.median(values))
-    if len(values) < FEWEST_FOR_INTERVAL:
-        return median, math.nan, math.nan
-    with np.errstate(over="ignore"):  # In the standard error, which is not used.
-        found = stats.bootstrap((values,), np.median, n_resamples=2000, method="percentile", rng=0)
-    return median, float(found.confidence_interval.low), float(found.confidence_interval.high)
-
-
-def _mann_whitney(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the two-sided p-value, and Vargha and Delaney's chance that a run of `a` beats one of `b`."""
-    n, m = a.shape[1], b.shape[1]
-    test = stats.mannwhitneyu(b, a, axis=1)
-    least = 2 / math.comb(n + m, n)  # With ties and few runs, the normal approximation falls below what is possible.
-    return np.clip(np.nan_to_num(test.pvalue, nan=1.0), least, 1), test.statistic / (n * m)
 
 
 def _where(rows: Columns, column: str, label: str) -> Columns:

@@ -24,9 +24,10 @@ from islands.study.cache import Cache
 from islands.study.cases import Case, case_from
 from islands.study.folder import Folder
 from islands.study.grid import SHORTHAND, UNNAMED, Setting, baselines_from, cross
+from islands.study.records import Record
 from islands.study.results import Results
 from islands.study.tables import assemble
-from islands.study.trial import Record, Runner, Trial
+from islands.study.trial import Runner, Trial
 
 MOST_RUNS = 1_000_000
 FolderName = str | os.PathLike[str]

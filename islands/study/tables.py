@@ -7,7 +7,8 @@ import numpy as np
 
 from islands.study import fronts
 from islands.study.cases import Case
-from islands.study.trial import COLUMNS, GRAPH_MEASURES, LINK_KINDS, Record, Runner, Trial
+from islands.study.records import COLUMNS, GRAPH_MEASURES, LINK_KINDS, Record
+from islands.study.trial import Runner, Trial
 
 MEASURES = ("diversity", "separation", "takeover", "accepted_share", "improved_share", *GRAPH_MEASURES, "interval")
 OUTCOMES = {

@@ -12,9 +12,10 @@ from islands.neural.fitting import Trainer
 from islands.settings import Settings
 from islands.study.cases import Case
 from islands.study.grid import Setting
+from islands.study.records import Record
 from islands.study.results import Results
 from islands.study.study import Study
-from islands.study.trial import Pair, Record, Runner, Trial
+from islands.study.trial import Pair, Runner, Trial
 
 
 class TrainingRunner(Runner):

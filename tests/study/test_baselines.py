@@ -1,6 +1,7 @@
 """Baselines beside a grid, and problems that are noisy or have several objectives."""
 
 import json
+from pathlib import Path
 
 import duckdb
 import moocore
@@ -124,3 +125,15 @@ def test_fronts_are_compared_by_hypervolume_up_to_one_point(tmp_path, reference)
     assert results.plot(width=3.5).axes[0].get_ylabel() == "Hypervolume"
     best = max(results.summary.to_pylist(), key=lambda row: -row["mean_rank"])
     assert best["median"] > min(results.summary["median"].to_pylist())
+
+
+def test_the_manuals_three_lines_make_pycma_a_baseline(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"cma": pytest.importorskip("cma"), "np": np}
+    exec(
+        (Path(__file__).parents[2] / "docs" / "studies.md").read_text("utf-8").split("```py\n")[1].split("```")[0],
+        names,
+    )
+    study = Study(["sphere(dim=2)"], settings=SMALL | {"max_evals": 600}, seeds=1, baselines={"CMA": names["pycma"]})
+    (run,) = only(study.run(), "CMA")
+    assert (run["nfev"], run["reached"]) == (600, True) and not list(tmp_path.iterdir())

@@ -8,7 +8,7 @@ import pytest
 import islands
 from islands.record.convergence import columns_of, course_of
 from islands.study import Study
-from islands.study.trial import takeover
+from islands.study.records import takeover
 
 
 @pytest.mark.parametrize("sign", [1, -1])

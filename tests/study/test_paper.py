@@ -8,7 +8,8 @@ import pytest
 
 from islands import InputError
 from islands.report.plot import styled
-from islands.study import Study, report
+from islands.study import Study
+from islands.study.exhibits import tables_of
 from islands.study.exports import Marked, Title
 from islands.study.figures import FIGURES
 from islands.study.latex import as_latex
@@ -84,7 +85,7 @@ def test_no_text_overlaps_or_leaves_one_column(results, name):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
 @pytest.mark.parametrize("preamble", [r"{article}", r"[twocolumn]{article}\usepackage{booktabs}"])
 def test_every_table_compiles_with_no_overfull_box(results, tmp_path, preamble):
-    tables = [table.content for table in report.tables_of(results)]
+    tables = [table.content for table in tables_of(results)]
     many = {Title(f"{AWKWARD[:n]}"): Marked(0, "-1.23456e-100", "best") for n in range(1, 130, 9)}
     tables += [[{"setting": AWKWARD} | many] * 30, [{"problem": AWKWARD, "setting": "a", "failure": AWKWARD * 9}]]
     body = b"".join(map(as_latex, tables)).decode()
@@ -97,7 +98,7 @@ def test_every_table_compiles_with_no_overfull_box(results, tmp_path, preamble):
 
 
 def test_the_compact_table_marks_each_problems_best(results):
-    (rows,) = [table.content for table in report.tables_of(results) if table.name == "standings"]
+    (rows,) = [table.content for table in tables_of(results) if table.name == "standings"]
     assert list(rows[0]) == ["topology", "exchange", "migration interval", *map(Title, results.analysis.problems)]
     best = next(row[Title("Rosenbrock")] for row in rows if row[Title("Rosenbrock")].standing == "best")
     assert rf"\textbf{{{best.text}}}" in as_latex(rows).decode()

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from islands.study import Results
-from islands.study.statistics import holm
+from islands.study.inference import holm
 from islands.study.tables import OUTCOMES
 
 

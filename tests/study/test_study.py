@@ -258,7 +258,7 @@ def test_the_manuals_file_is_a_study(tmp_path):
     (tmp_path / "model.py").write_text("profit = sum")
     (tmp_path / "iris").write_text("".join(f"{n},{n % 5},{'ab'[n % 2]}\n" for n in range(20)))
     stated = Study.read(tmp_path / "s.toml")
-    assert len(stated.cases) == 4 and stated.settings[-1].label == "mixed / 3-regular / interval 20"
+    assert len(stated.cases) == 4 and stated.settings[-2].label == "mixed / 3-regular / interval 20"
 
 
 def test_a_runs_folder_is_not_written_over(tmp_path):

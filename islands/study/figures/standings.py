@@ -8,7 +8,8 @@ from matplotlib import ticker
 from islands.report.plot import INK, MOST_VECTORS, Sheet, count_axis, fit_scale
 from islands.study.exports import heading
 from islands.study.figures.view import MARKERS, View, plotted, quantity
-from islands.study.statistics import HUGE, median_with_interval
+from islands.study.inference import median_with_interval
+from islands.study.statistics import HUGE
 
 SHAPES = ("mean_path", "spectral_gap", "takeover", "interval")
 MOST_RANKED = 24

@@ -1,17 +1,17 @@
 """What a figure shows, and at what size: which runs, the factor that colour follows, and the one that panels do."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib import ticker
 from matplotlib.lines import Line2D
 
-from islands.errors import InputError, check_name, check_number
+from islands.errors import InputError, check_number
 from islands.record.convergence import Columns
 from islands.report.plot import INK, WIDTH, Sheet, wrapped
-from islands.study.factors import Factors, factor_name, joined_levels, level_name
+from islands.study.factors import Factors, factor_name, joined_levels
+from islands.study.figures.choice import factor_named, narrowed
 
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6a100"),
@@ -43,11 +43,11 @@ class View:
             raise InputError(f"width is in inches, and can be at most 50, not {width!r}")
         self.font = 9 if self.width > 7.5 else 8 if self.width > 4.5 else 7
         whole = results.analysis
-        self.results = _narrowed(results, problems, settings)
+        self.results = narrowed(results, problems, settings)
         self.analysis = analysis = self.results.analysis
         columns = whole.factors.levels
-        self.colour = _column("colour", colour, [*columns, SETTING]) if colour else self._usual_colour()
-        self.panels = _column("panels", panels, [*columns, NO_PANELS]) if panels else self._usual_panels()
+        self.colour = factor_named("colour", colour, [*columns, SETTING]) if colour else self._usual_colour()
+        self.panels = factor_named("panels", panels, [*columns, NO_PANELS]) if panels else self._usual_panels()
         if self.colour == self.panels:
             raise InputError(f"colour and panels must follow different factors, but both are {self.colour!r}")
 
@@ -204,51 +204,11 @@ class View:
                         locator.set_params(numticks=count + 1, **sparse)
 
 
-def _column(what: str, given: str, known: list[str]) -> str:
-    """A factor may be named by its key in `compare`, or by its column."""
-    plain = str(given).replace(".", "_")
-    name = next((n for n in (plain, plain.removeprefix("algorithm_"), f"level_{plain}") if n in known), given)
-    check_name(f"factor for {what},", name, known)
-    return name
-
-
 def _grouped(factors: Factors, settings: list[str], factor: str) -> Groups:
     groups: Groups = {}
     for setting in settings:
         groups.setdefault(setting if factor == SETTING else factors.level(setting, factor), []).append(setting)
     return groups
-
-
-def _narrowed(results: Any, problems: Any, settings: Any) -> Any:
-    """The results of those problems and settings alone. `settings` lists labels, or maps factors to their levels."""
-    if problems is None and settings is None:
-        return results
-    import pyarrow.compute as pc
-
-    description, runs, factors = dict(results.description), results.runs, results.analysis.factors
-    if isinstance(settings, Mapping):
-        chosen = list(factors.places)
-        for key, levels in settings.items():
-            factor = _column("settings", key, list(factors.levels))
-            names = [level_name(factor, level) for level in _listed(levels)]
-            for name in names:
-                check_name(f"level of {key},", name, factors.levels[factor])
-            chosen = [setting for setting in chosen if factors.level(setting, factor) in names]
-        settings = [*chosen, *factors.baselines]
-    for column, wanted in (("problem", problems), ("setting", settings)):
-        if wanted is not None:
-            entries, labels = {entry["label"]: entry for entry in description[f"{column}s"]}, _listed(wanted)
-            if not labels:
-                raise InputError(f"{column}s must name at least one")
-            for label in labels:
-                check_name(column, label, entries)
-            description[f"{column}s"] = [entries[label] for label in dict.fromkeys(labels)]
-            runs = runs.filter(pc.field(column).isin(labels))
-    return replace(results, description=description, runs=runs)
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def rows_of(table: Columns, run: int) -> Columns:
