@@ -1,6 +1,5 @@
-"""HGAPSO for several objectives: a GA breeds along the front, and a swarm's moves and descents enhance parts of it."""
+"""HGAPSO for several objectives: a GA breeds along the front, and particles and descents enhance parts of it."""
 
-import os
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -8,193 +7,201 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms import stream as random
-from islands.algorithms.operators import local_model, mixed
-from islands.algorithms.operators.dominance import fronts_of
-from islands.algorithms.operators.front_moves import DESCEND, RECOMBINE, children_of
+from islands.algorithms.operators import indicator, local_model, mixed
+from islands.algorithms.operators.front_descent import Recent, descend
+from islands.algorithms.operators.front_members import Members
+from islands.algorithms.operators.front_moves import FLY, MUTATE, children_of, twins
 from islands.algorithms.operators.starts import latin_hypercube
 from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.algorithms.recipe import Habitat, Individuals
-from islands.compiling.jit import kernel
-from islands.evaluation import pareto
+from islands.errors import check_count, check_switch
 from islands.evaluation.ranking import INFEASIBLE
+from islands.space.variables import REAL, WHOLE
 
-T = dict(cap=200, few=20, alpha=1e-3, floor=0.25, mem=300, power=0.5, focus=2, off=(), rows=1.5, first=2, gpow=1)
+DESCEND, RECOMBINE, RESAMPLE = range(FLY + 1, FLY + 4)  # RECOMBINE is for genes that are no real numbers.
+PRIORS = (3, 3, 1, 2, 1, 1, 0.4, 0.4, 1.5, 4)  # By move.
+BY_PRIOR = 0.5  # The share of children that the priors decide. The rest go by what each move has lately gained.
+MEMORY = 500  # Evaluations.
+GREED = 2  # A parent's place among the members is a uniform draw to this power.
+MEMBERS_AN_OBJECTIVE, MOST_MEMBERS = 4, 200
+GROWTH = 30  # Evaluations a variable for each further member.
+FILLING = 0.25  # In this last share of the budget the population grows to its most, to fill in the front.
 MOST_MODELLED = 100  # Variables.
-
-
-@kernel
-def _leads(points: np.ndarray, front: np.ndarray) -> np.ndarray:
-    leads = np.empty(len(points))
-    for i in range(len(points)):
-        leads[i] = pareto.lead(points[i], front)
-    return leads
+MOST_RESAMPLED = 0.4
 
 
 @dataclass(frozen=True)
 class FrontHGAPSO(ParetoRecipe):
+    """A few members advance the front, since few converge fast. They grow in number as the budget is spent."""
+
     population: int | None = None
+    """A fixed number of members, and of children in a generation."""
+    resamples: bool = False
+    """For noise: members are evaluated again, and judged by their means."""
+
+    def __post_init__(self) -> None:
+        check_switch("resamples", self.resamples)
+        if self.population is not None:
+            object.__setattr__(self, "population", check_count("population", self.population))
 
     def default_size(self, dim: int) -> int:
         return 8
 
     def start(self, habitat: Habitat) -> Any:
         space, dim, m = habitat.space, habitat.dim, habitat.objectives
-        numeric = np.flatnonzero(space.kinds <= 1)
-        allowed = np.full(8, float(len(numeric) > 0))
-        allowed[DESCEND] *= len(numeric) <= MOST_MODELLED
-        allowed[RECOMBINE] = len(numeric) < dim or space.discrete.any()
-        allowed[list(T["off"])] = 0
-        first = (
-            habitat.size if habitat.size_is_fixed else max(habitat.size, len(habitat.x0), min(T["first"] * dim + 8, 60))
-        )
-        generator = np.random.default_rng(habitat.seed)
+        numeric, generator = np.flatnonzero(space.kinds <= WHOLE), np.random.default_rng(habitat.seed)
+        priors = np.array(PRIORS) * len(numeric) / dim
+        priors[DESCEND] *= len(numeric) <= MOST_MODELLED
+        priors[RECOMBINE] = PRIORS[RECOMBINE] * (1 + 3 * np.mean(space.kinds > WHOLE)) * (space.kinds > REAL).any()
+        first = max(habitat.size, 0 if habitat.size_is_fixed else max(len(habitat.x0), min(2 * dim + 8, 60)))
+        no_genes, no_values = np.empty((0, dim)), np.empty((0, m))
         return SimpleNamespace(
             genome=space.genome,
             numeric=numeric,
-            allowed=allowed,
-            size=habitat.size,
+            rounded=space.discrete.nonzero()[0],
             signs=habitat.goals.signs,
-            first=space.low + space.width * latin_hypercube(first, dim, generator),
-            positions=np.empty((0, dim)),
-            velocities=np.empty((0, dim)),
-            values=np.empty((0, m)),
-            costs=np.empty(0),
-            is_new=np.empty(0, bool),
-            leaders=0,
-            ideal=np.zeros(m),
-            spans=np.ones(m),
-            seen=np.empty((0, dim)),
-            seen_values=np.empty((0, m)),
-            seen_margins=np.empty((0, 0)),
-            earned=np.zeros(8),
-            tried=np.zeros(8),
-            moves=np.empty(0, np.int64),
-            origins=np.empty((0, dim)),
+            size=habitat.size,
+            budget=habitat.budget or 0,
+            spent=0,
+            first=np.minimum(space.low + space.width * latin_hypercube(first, dim, generator), space.high),
+            members=Members.of(no_genes, no_values, np.empty(0)),
+            recent=Recent(no_genes, no_values, np.empty((0, 0))),
+            priors=priors / priors.sum(),
+            gained=np.zeros(len(PRIORS)),
+            tried=np.zeros(len(PRIORS)),
+            noise=np.zeros(m),
+            moves=np.empty(0, dtype=np.int64),
+            parents=no_genes,
+            observed=no_values,
             generator=generator,
             stream=random.start(habitat.seed),
-            used=np.zeros(8),
         )
 
-    def ask(self, s: Any) -> np.ndarray:
-        low, high, rng = s.genome.low, s.genome.high, s.generator
-        if not len(s.costs):
-            first, s.first = s.first, low + (high - low) * rng.random((s.size, len(low)))
+    @np.errstate(all="ignore")
+    def ask(self, state: Any) -> np.ndarray:
+        members, genome, generator = state.members, state.genome, state.generator
+        if not len(members.costs):
+            first, state.first = state.first, generator.uniform(genome.low, genome.high, (state.size, len(genome.low)))
             return first
-        rates = (s.earned / (s.tried + 1) + 1e-12) ** T["gpow"] * s.allowed
-        chances = (1 - T["floor"]) * rates / rates.sum() + T["floor"] * s.allowed / s.allowed.sum()
-        s.moves = moves = np.minimum(chances.cumsum().searchsorted((np.arange(s.size) + rng.random()) / s.size), 7)
-        n, m = s.values.shape
-        few = min(T["focus"] * m, n)
-        draws = rng.random((3, s.size))
-        parents = (draws[0] * few * (max(s.leaders, few) / few) ** draws[1]).astype(np.int64)
-        mates = (draws[2] * n).astype(np.int64)
-        scaled = (s.values - s.ideal) / s.spans
-        children = children_of(moves, parents, mates, s.positions, s.velocities, scaled, low, high, s.numeric, s.stream)
-        if len(rows := (moves == DESCEND).nonzero()[0]):
-            parents[rows] = parents[rows[0]]
-            children[rows] = self._descend(s, parents[rows[0]], len(rows), scaled)
+        state.moves = moves = self._moves(state)
+        parents = (generator.random(state.size) ** GREED * len(members.costs)).astype(np.int64)
+        descents, repeats = (moves == DESCEND).nonzero()[0], (moves == RESAMPLE).nonzero()[0]
+        parents[descents] = parents[descents[:1]]
+        if len(repeats):
+            parents[repeats] = np.resize(members.samples.argsort(kind="stable"), len(repeats))
+        state.parents, children = members.positions[parents], self._children(state, moves, parents)
+        if len(descents):
+            where = state.recent, genome, state.numeric, state.stream
+            children[descents] = descend(members, parents[descents[0]], len(descents), *where)
         if len(rows := (moves == RECOMBINE).nonzero()[0]):
-            children[rows] = mixed.offspring(s.genome, children[rows], s.positions[mates[rows]], 0.5, s.stream)
-        s.origins = s.positions[parents]
-        for row in (children == s.origins).all(axis=1).nonzero()[0]:
-            j = s.numeric[rng.integers(len(s.numeric))]
-            children[row, j] = low[j] + (high[j] - low[j]) * rng.random()
-        s.used += np.bincount(moves, minlength=8)
+            mates = members.positions[generator.integers(len(members.costs), size=len(rows))]
+            children[rows] = mixed.offspring(genome, children[rows], mates, 0.5, state.stream)
+        self._renew(state, children, parents)
         return children
 
-    def _descend(self, s, parent, count, scaled):
-        low, high, x, numeric = s.genome.low, s.genome.high, s.positions[parent], s.numeric
-        children = np.tile(x, (count, 1))
-        if len(s.seen) < 4:
-            return children
-        offsets = (s.seen - x) / (high - low)
-        distances = (offsets**2).sum(axis=1)
-        near = distances.argsort(kind="stable")[: int(T["rows"] * local_model.terms(len(numeric))) + 4]
-        z = offsets[near][:, numeric].T.copy()
-        spread = np.sqrt((z**2).mean(axis=1))
-        spread = np.maximum(spread, 1e-3 * spread.max() + 1e-100)
-        z /= spread[:, None]
-        weights = 1 / (0.3 + (z**2).mean(axis=0))
-        y = ((s.seen_values[near] - s.values[parent]) / s.spans).T
-        if s.seen_margins.size:
-            margins = s.seen_margins[near].T
-            margins = margins[np.isfinite(margins).all(axis=1)]
-            y = np.vstack([y, margins / (margins.std(axis=1, keepdims=True) + 1e-100)])
-        model = local_model.fit(z, y.copy(), weights)
-        unit = spread * (high - low)[numeric]
-        box = np.array([(low - x)[numeric], (high - x)[numeric]]) / unit
-        front = np.vstack([scaled[: s.leaders], np.empty((count, scaled.shape[1]))])
-        children[:, numeric] += unit * local_model.descents(model, scaled[parent], front, box, count, s.stream)
-        return children.clip(low, high)
-
-    def observe(self, s: Any, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
-        known = np.isfinite(batch.values)
-        s.observed = batch.objectives * s.signs if batch.objectives.size else np.zeros((len(batch), len(s.signs)))
-        keep = -max(300, 4 * local_model.terms(len(s.numeric)))
-        margins = batch.margins.reshape(len(batch), -1) if batch.margins.size else np.empty((len(batch), 0))
-        if margins.shape[1] != s.seen_margins.shape[1]:
-            s.seen_margins = np.full((len(s.seen), margins.shape[1]), np.nan)
-        s.seen = np.concatenate([s.seen, batch.genes[known]])[keep:]
-        s.seen_values = np.concatenate([s.seen_values, s.observed[known]])[keep:]
-        s.seen_margins = np.concatenate([s.seen_margins, margins[known]])[keep:]
+    def observe(self, state: Any, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
+        known, n = np.isfinite(batch.values), len(batch)
+        state.observed = np.zeros((n, len(state.signs)))
+        if known.any():
+            state.observed[known] = values = batch.objectives[known] * state.signs
+            margins = batch.margins.reshape(n, -1) if batch.margins.size else np.empty((n, 0))
+            state.recent.add(batch.genes[known], values, margins[known], local_model.terms(len(state.numeric)))
         return costs
 
-    def tell(self, s: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
-        velocities = np.zeros_like(candidates)
-        if len(s.costs) and len(s.moves) == len(costs):
-            velocities = candidates - s.origins
-            if s.costs[0] < INFEASIBLE:
-                gains = _leads((s.observed - s.ideal) / s.spans, (s.values[: s.leaders] - s.ideal) / s.spans)
-                gains = np.where(costs < INFEASIBLE, gains, 0).clip(0, 0.1)
+    @np.errstate(all="ignore")
+    def tell(self, state: Any, candidates: np.ndarray, costs: np.ndarray) -> None:
+        members, born = state.members, Members.of(candidates, state.observed, costs.copy(), is_new=True)
+        state.spent += len(costs)
+        if not len(members.costs) or len(state.moves) != len(costs):
+            self._admit(state, born)
+            return
+        if self.resamples:
+            self._average(state, born)
+        born.velocities = candidates - state.parents
+        gains = indicator.gains(members.scaled(born.values), members.front())
+        gains *= (costs < INFEASIBLE) | (members.costs.min() >= INFEASIBLE)
+        gains *= self._admit(state, born)
+        kept, count = 1 / (1 + len(costs) / MEMORY), len(PRIORS)
+        state.gained = kept * state.gained + np.bincount(state.moves, gains**0.7, count)[:count]
+        state.tried = kept * state.tried + np.bincount(state.moves, minlength=count)[:count]
+
+    def members(self, state: Any) -> tuple[np.ndarray, np.ndarray]:
+        return state.members.positions, state.members.costs
+
+    def traits(self, state: Any) -> np.ndarray:
+        return state.members.values
+
+    def emigrants(self, state: Any, count: int, seed: int) -> np.ndarray:
+        """The fittest are spread along the front. Those that its neighbours have not had yet go first."""
+        return np.argsort(~state.members.is_new, kind="stable")[:count]
+
+    def places(self, state: Any, arrivals: Individuals) -> np.ndarray:
+        """A slot past the last member: they compete as children do."""
+        return np.full(len(arrivals.costs), len(state.members.costs))
+
+    @np.errstate(all="ignore")
+    def welcome(self, state: Any, slots: np.ndarray, arrivals: Individuals) -> np.ndarray:
+        members, (genes, costs, traits, _) = state.members, arrivals
+        come = Members.of(genes, traits[:, : len(state.signs)].copy(), costs)
+        members.is_new[:] = False
+        if not state.recent.margins.shape[1]:  # Constraints' values do not travel.
+            new = (twins(genes, state.recent.genes) == len(state.recent.genes)) & (costs < INFEASIBLE)
+            state.recent.add(genes[new], come.values[new], genes[new, :0], local_model.terms(len(state.numeric)))
+        if slots.max() < len(members.costs):
+            members.replace(slots[slots >= 0], come, slots >= 0)
+            return slots >= 0
+        come.costs = np.where(twins(genes, members.positions) < len(members.costs), np.inf, costs)
+        return self._admit(state, come)
+
+    def _moves(self, state: Any) -> np.ndarray:
+        """Evenly spaced draws, so that even a small generation follows the shares."""
+        rates = (state.gained / (state.tried + 1) + 1e-12) * (state.priors > 0)
+        shares = (BY_PRIOR * state.priors + (1 - BY_PRIOR) * rates / rates.sum()).cumsum()
+        resampled = min(0.05 + 10 * (state.noise / state.members.spans).max(), MOST_RESAMPLED) * self.resamples
+        draws = (np.arange(state.size) + state.generator.random()) / state.size
+        return (shares / shares[-1] * (1 - resampled)).searchsorted(draws, "right")
+
+    def _children(self, state: Any, moves: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        members, genome = state.members, state.genome
+        genes, scaled = np.concatenate([members.positions, members.retired]), members.scaled(members.values)
+        bounds = genome.low, genome.high, state.numeric
+        return children_of(moves, parents, genes, members.velocities, scaled, *bounds, state.stream)
+
+    def _renew(self, state: Any, children: np.ndarray, parents: np.ndarray) -> None:
+        """Mutate the children that are no new candidates."""
+        genome, rounded = state.genome, state.rounded
+        if len(rounded):
+            children[:, rounded] = np.rint(children[:, rounded]).clip(
+                genome.low[rounded] + 0.5, genome.high[rounded] - 0.5
+            )
+        for _ in range(3):
+            known = np.concatenate([state.members.positions, state.recent.genes, children])
+            is_repeat = twins(children, known) < np.arange(len(known) - len(children), len(known))
+            if not len(rows := (is_repeat & (state.moves != RESAMPLE)).nonzero()[0]):
+                return
+            if state.priors[RECOMBINE]:
+                children[rows] = mixed.offspring(genome, children[rows], children[rows], 0.0, state.stream)
             else:
-                gains = 0.1 * (costs < s.costs[len(s.costs) // 4])
-            decay = 1 / (1 + len(costs) / T["mem"])
-            s.earned = decay * s.earned + np.bincount(s.moves, gains ** T["power"], 8)
-            s.tried = decay * s.tried + np.bincount(s.moves, minlength=8)
-        self._survive(s, candidates, velocities, s.observed, costs, True)
+                state.moves[rows] = MUTATE
+                children[rows] = self._children(state, state.moves[rows], parents[rows])
 
-    def _survive(self, s, genes, velocities, values, costs, is_new):
-        held = len(s.costs)
-        values, costs = np.concatenate([s.values, values]), np.concatenate([s.costs, costs])
-        values[~np.isfinite(values)] = 0
-        if not held and (ok := costs < np.inf).any():
-            s.ideal = values[ok].min(axis=0)
-            s.spans = pareto.widths(s.ideal, np.median(values[ok], axis=0))
-        scaled = (values - s.ideal) / s.spans
-        fronts, order = fronts_of(scaled + T["alpha"] * scaled.sum(axis=1, keepdims=True), costs)
-        fronts[order[1:][(values[order[1:]] == values[order[:-1]]).all(axis=1) & (costs[order[1:]] < INFEASIBLE)]] += (
-            len(costs)
-        )
-        order = fronts.argsort(kind="stable")[: np.count_nonzero(costs < np.inf)]
-        if not len(order):
-            return np.zeros(len(genes), bool)
-        count = np.count_nonzero(fronts == 0)
-        kept = order[: max(count, T["few"])]
-        if costs[order[0]] < INFEASIBLE:
-            first = values[order[:count]]
-            s.ideal = first.min(axis=0)
-            basis = first if count > len(s.ideal) else values[kept[costs[kept] < INFEASIBLE]]
-            spans = basis.max(axis=0) - s.ideal
-            s.spans = np.where(spans > 0, spans, s.spans)
-            leaders = order[pareto.representatives((first - s.ideal) / s.spans, T["cap"])]
-            kept, count = np.concatenate([leaders, kept[count:]]), len(leaders)
-        s.leaders = int(count)
-        s.positions = np.concatenate([s.positions, genes])[kept]
-        s.velocities = np.concatenate([s.velocities, velocities])[kept]
-        s.is_new = np.concatenate([s.is_new, np.full(len(genes), is_new)])[kept]
-        s.values, s.costs = values[kept], costs[kept]
-        return np.bincount(kept, minlength=len(costs))[held:] > 0
+    def _average(self, state: Any, born: Members) -> None:
+        """A member's repeat goes into its mean, and so is no child. It must be feasible every time."""
+        members = state.members
+        for row, slot in enumerate(twins(born.positions, members.positions).tolist()):
+            if slot < len(members.costs):
+                if (cost := born.costs[row]) < INFEASIBLE:
+                    change = born.values[row] - members.values[slot]
+                    members.samples[slot] += 1
+                    members.values[slot] += change / members.samples[slot]
+                    state.noise += (0.1 if state.noise.any() else 1) * (np.abs(change) - state.noise)
+                if INFEASIBLE <= cost < np.inf:
+                    members.costs[slot] = cost
+                born.costs[row] = np.inf
 
-    def emigrants(self, s, count, seed):
-        return np.argsort(~s.is_new[: s.leaders], kind="stable")[:count]
-
-    def places(self, s, arrivals):
-        return np.zeros(len(arrivals.costs), np.int64)
-
-    def welcome(self, s: Any, slots: np.ndarray, arrivals: Individuals) -> np.ndarray:
-        s.is_new[:] = False
-        values = arrivals.traits[:, : len(s.signs)]
-        if not s.seen_margins.shape[1]:
-            s.seen, s.seen_values = np.concatenate([s.seen, arrivals.genes]), np.concatenate([s.seen_values, values])
-            s.seen_margins = np.empty((len(s.seen), 0))
-        return self._survive(s, arrivals.genes, np.zeros_like(arrivals.genes), values, arrivals.costs, False)
+    def _admit(self, state: Any, others: Members) -> np.ndarray:
+        fewest = MEMBERS_AN_OBJECTIVE * len(state.signs) * (2 if self.resamples else 1)
+        most = min(max(fewest, state.spent / (GROWTH * len(state.genome.low))), MOST_MEMBERS)
+        if state.budget:
+            most *= (MOST_MEMBERS / most) ** min(max(1 - (1 - state.spent / state.budget) / FILLING, 0), 1)
+        return state.members.admit(others, self.population or fewest, self.population or int(most), state.noise)

@@ -105,7 +105,8 @@ def _places(state: Subproblems, values: np.ndarray, costs: np.ndarray) -> np.nda
     for i in range(len(costs)):
         most = 0.0
         for slot in range(len(is_taken)):
-            if not is_taken[slot] and (gain := _gain(state, values[i], costs[i], slot)) > most:
+            gain = _gain(state, values[i], costs[i], slot)
+            if gain > most and not is_taken[slot]:
                 slots[i], most = slot, gain
         if most > 0:
             is_taken[slots[i]] = 1

@@ -69,15 +69,3 @@ def representatives(costs: np.ndarray, count: int) -> np.ndarray:
             gaps[i] = min(gaps[i], distances[i])
         gaps[pick] = -1.0
     return chosen
-
-
-@kernel(allocates=False)
-def lead(point: np.ndarray, front: np.ndarray) -> float:
-    """By how much `point` could worsen in every objective before a row of `front` dominates it: below 0 if one does."""
-    least = math.inf
-    for i in range(len(front)):
-        most = -math.inf
-        for k in range(len(point)):
-            most = max(most, front[i, k] - point[k])
-        least = min(least, most)
-    return least

@@ -1,4 +1,4 @@
-"""The ways in which a member of a front has a child: a GA's, along the front, and a swarm's, into gaps and past ends."""
+"""How a member of a front has a child: by a GA's operators, or by a particle's flight into a gap or past an end."""
 
 import math
 
@@ -10,20 +10,24 @@ from islands.algorithms.rows import clip, copy_row
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import rank
 
-CROSS, MUTATE, SHIFT, DIFFER, FILL, FLY, DESCEND, RECOMBINE = range(8)
+CROSS, MUTATE, SWAP, SHIFT = range(4)
+"""With any mate: simulated binary crossover, mutation, uniform crossover, and a difference added to a few genes."""
+DIFFER, AVERAGE, FILL, FLY = range(4, 8)
+"""Among neighbours: a difference added to all genes, a point near their mean, one in a gap, and a particle's step."""
 NEIGHBOURS = 10
+LONGEST, SHORTEST = 0.4, 0.004  # A mutation's reach, as a share of the gene's range.
 
 
 @kernel
 def _nearest(scaled: np.ndarray, member: int) -> np.ndarray:
-    """Its neighbours among the objectives, nearest first."""
-    distances, order = np.zeros(len(scaled)), np.empty(min(NEIGHBOURS, len(scaled)), dtype=np.int64)
+    """Its neighbours among the objectives, nearest first. A lone member is its own."""
+    distances, order = np.zeros(len(scaled)), np.empty(max(min(NEIGHBOURS, len(scaled) - 1), 1), dtype=np.int64)
     for i in range(len(scaled)):
         for k in range(scaled.shape[1]):
             distances[i] += (scaled[i, k] - scaled[member, k]) ** 2
     distances[member] = math.inf
     rank(distances, order)
-    return order[: max(len(order) - (len(scaled) <= NEIGHBOURS), 1)]
+    return order
 
 
 @kernel(allocates=False)
@@ -42,11 +46,18 @@ def _across_gap(scaled: np.ndarray, member: int, near: np.ndarray, stream: np.nd
     return best
 
 
+@kernel(allocates=False)
+def _is_an_end(scaled: np.ndarray, member: int) -> bool:
+    least = math.inf
+    for k in range(scaled.shape[1]):
+        least = min(least, scaled[member, k])
+    return least <= 0
+
+
 @kernel
 def children_of(
     moves: np.ndarray,
     parents: np.ndarray,
-    mates: np.ndarray,
     x: np.ndarray,
     velocities: np.ndarray,
     scaled: np.ndarray,
@@ -55,22 +66,33 @@ def children_of(
     numeric: np.ndarray,
     stream: np.ndarray,
 ) -> np.ndarray:
-    """A child for each move. Only the `numeric` genes change. `scaled` holds the members' normalised objectives."""
-    children, count = np.empty((len(moves), x.shape[1])), len(numeric)
+    """A child for each move, in which only the `numeric` genes change. Any other move gives a copy of the parent.
+
+    `scaled` holds the members' normalised objectives. `x` holds their genes, and then those of former members.
+    """
+    children, count, n = np.empty((len(moves), x.shape[1])), len(numeric), len(scaled)
     for i in range(len(moves)):
-        move, own, a, b, child = moves[i], parents[i], mates[i], random.below(stream, len(x)), children[i]
+        move, own, child = moves[i], parents[i], children[i]
         copy_row(children, i, x, own)
-        if not count:
+        if move > FLY:
             continue
-        u, chosen = random.uniform(stream), numeric[random.below(stream, count)]
-        if move == DIFFER or move == FILL or move == FLY:
+        a, b, u = random.below(stream, n), random.below(stream, len(x)), random.uniform(stream)
+        chosen, pull = numeric[random.below(stream, count)], -0.7 if _is_an_end(scaled, own) else 0.7
+        if move >= DIFFER:
             near = _nearest(scaled, own)
-            a = near[random.below(stream, len(near))] if move != FILL else _across_gap(scaled, own, near, stream)
-            b = near[random.below(stream, len(near))]
+            a = _across_gap(scaled, own, near, stream) if move == FILL else near[random.below(stream, len(near))]
+            b = near[random.below(stream, len(near))] if b < n else b
+            group = min(2 + random.below(stream, NEIGHBOURS - 1), len(near)) if move == AVERAGE else 0
+            for other in near[:group]:
+                share = 1 / (group + 1) + 0.7 * u * random.normal(stream) / math.sqrt(group)
+                for j in numeric:
+                    child[j] += share * (x[other, j] - x[own, j])
         for j in numeric:
             r, coin = random.uniform(stream), random.uniform(stream)
             if move == CROSS:
                 child[j] += sbx_shares(r, coin, 15.0)[0] * (x[a, j] - child[j])
+            elif move == SWAP and coin < 0.3 + 0.6 * u:
+                child[j] = x[a, j]
             elif move == SHIFT and (j == chosen or coin < 0.2 * u):
                 child[j] += (1.0 if r < 0.5 else 0.5) * (x[a, j] - x[b, j])
             elif move == DIFFER:
@@ -78,11 +100,22 @@ def children_of(
             elif move == FILL:
                 child[j] += (0.25 + 0.5 * u) * (x[a, j] - child[j])
             elif move == FLY:
-                child[j] += u * velocities[own, j] + 0.7 * r * (
-                    x[own, j] - x[a, j] if own < scaled.shape[1] else x[a, j] - x[own, j]
-                )
+                child[j] += u * velocities[own, j] + pull * r * (x[a, j] - child[j])
             if (move == MUTATE and j == chosen) or (move <= MUTATE and random.uniform(stream) * count < 0.4):
-                reach = 0.4 * 0.01 ** (random.uniform(stream) ** 2)
-                child[j] += reach * (high[j] - low[j]) * random.normal(stream)
+                reach = LONGEST * (SHORTEST / LONGEST) ** (random.uniform(stream) ** 2)
+                step = reach * (high[j] - low[j]) * random.normal(stream)
+                child[j] += -step if child[j] == (high[j] if step > 0 else low[j]) else step
             child[j] = clip(child[j], low[j], high[j])
     return children
+
+
+@kernel
+def twins(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each row, the first of `others` that equals it, or their count if none does."""
+    found = np.empty(len(rows), dtype=np.int64)
+    for i in range(len(rows)):
+        other, j = 0, 0
+        while other < len(others) and j < rows.shape[1]:
+            other, j = (other, j + 1) if rows[i, j] == others[other, j] else (other + 1, 0)
+        found[i] = other
+    return found

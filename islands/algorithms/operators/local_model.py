@@ -1,4 +1,4 @@
-"""Descents from a member of a front, on quadratic models of the objectives and constraints around it.
+"""Quadratic models of the objectives and constraints around a point, and the steps by which they advance a front.
 
 A model's curvature is a lower triangle as `linear` holds them: whole in few variables, and only its diagonal in many.
 """
@@ -8,14 +8,16 @@ import math
 import numpy as np
 
 from islands.algorithms import stream as random
+from islands.algorithms.operators.indicator import lead
 from islands.algorithms.operators.linear import cholesky, dot, links
 from islands.algorithms.rows import clip
 from islands.compiling.jit import kernel
-from islands.evaluation.pareto import lead
 
 WHOLE_UP_TO = 14  # Variables.
 TRIALS = 20
 RIDGE = 1e-8
+
+Model = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def terms(dim: int) -> int:
@@ -34,7 +36,7 @@ def _solve(factor: np.ndarray, vector: np.ndarray) -> None:
 
 
 @kernel
-def fit(z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def fit(z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Model:
     """Weighted ridge regression, with a row of `z` a variable and a row of `y` a model: level, slope and curvature."""
     dim, n = z.shape
     curvature = np.zeros((len(y), dim, dim if dim <= WHOLE_UP_TO else 1))
@@ -79,14 +81,15 @@ def _change(slope: np.ndarray, curvature: np.ndarray, step: np.ndarray) -> float
 
 @kernel(allocates=False)
 def _keep_feasible(
-    model: tuple, first: int, box: np.ndarray, slack: float, step: np.ndarray, normal: np.ndarray
+    model: Model, first: int, box: np.ndarray, slack: float, step: np.ndarray, normal: np.ndarray
 ) -> float:
     """Project `step` on the most violated constraint's model, a few times over. Returns the violation that is left."""
     level, slope, curvature = model
     for turn in range(13):
         q, most = -1, 0.0
         for each in range(first, len(level)):
-            if (excess := level[each] + _change(slope[each], curvature[each], step)) > most:
+            excess = level[each] + _change(slope[each], curvature[each], step)
+            if excess > most:
                 q, most = each, excess
         if q < 0 or turn == 12:
             break
@@ -105,7 +108,7 @@ def _keep_feasible(
 
 @kernel
 def descents(
-    model: tuple, here: np.ndarray, front: np.ndarray, box: np.ndarray, count: int, stream: np.ndarray
+    model: Model, here: np.ndarray, front: np.ndarray, box: np.ndarray, count: int, stream: np.ndarray
 ) -> np.ndarray:
     """`count` steps within `box` from the point whose objectives are `here`. The last rows of `front` are room.
 

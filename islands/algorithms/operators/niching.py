@@ -35,7 +35,8 @@ def _intercepts(values: np.ndarray, fronts: np.ndarray, costs: np.ndarray, corne
     for axis in range(m):
         best = _off_axis(corners[axis + 1], ideal, spans, axis)
         for i in range(n):
-            if fronts[i] == 0 and (off := _off_axis(values[i], ideal, spans, axis)) < best:
+            off = _off_axis(values[i], ideal, spans, axis)
+            if fronts[i] == 0 and off < best:
                 best = off
                 copy_row(corners, axis + 1, values, i)
         for k in range(m):
@@ -95,7 +96,8 @@ def niched(
             fronts[nearest[niche]] = -1
     start = random.below(stream, n)
     for turn in range(n):
-        if fronts[i := (start + turn) % n] == last:
+        i = (start + turn) % n
+        if fronts[i] == last:
             standings[i] = last + (counts[niches[i]] + random.uniform(stream)) / (n + 2)
             counts[niches[i]] += 1
     return standings

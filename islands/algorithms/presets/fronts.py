@@ -40,7 +40,7 @@ def check(recipes: list[Recipe]) -> None:
     """Recipes for one objective follow the objectives' sum. Ours may help others, but alone would find no front."""
     if all(type(each).__module__.startswith("islands.") and not isinstance(each, ParetoRecipe) for each in recipes):
         raise InputError(
-            f"{type(recipes[0]).__name__} is for one objective: leave out algorithm, or use NSGA2, NSGA3, MOEAD or MOPSO"
+            f"{type(recipes[0]).__name__} is for one objective: leave algorithm out, or use NSGA2, NSGA3, MOEAD, MOPSO"
         )
 
 
