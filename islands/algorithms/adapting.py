@@ -2,6 +2,7 @@
 
 from islands.algorithms.averaging_cmaes import AveragingCMAES
 from islands.algorithms.cmaes import CMAES
+from islands.algorithms.front_hgapso import FrontHGAPSO
 from islands.algorithms.model_based import ModelBased
 from islands.algorithms.polish import Polish
 from islands.algorithms.recipe import Recipe
@@ -14,6 +15,8 @@ def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
     """A user's subclass stays as it is."""
     if noisy and type(recipe) is ModelBased:
         return ModelBased(recipe.population, smooth=True)
+    if noisy and type(recipe) is FrontHGAPSO:
+        return FrontHGAPSO(recipe.population, resamples=True)
     if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
     descends = type(recipe) is Polish or (type(recipe) is ModelBased and recipe.descends)

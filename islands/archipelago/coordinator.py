@@ -215,8 +215,8 @@ class Coordinator:
     def _share_budget(self, spent: np.ndarray, stored: Any) -> None:
         """A noisy run keeps some back for its finalists."""
         plan, total = self.noise.plan_for(self.plan), self.max_evals and self.max_evals - self.tested
-        if total and self.max_evals and self.noise.found and plan.objectives == 1:
-            total -= int(max(0, min(reserve_of(self.max_evals), total - spent.sum())))
+        if total and self.max_evals and self.noise.found:
+            total -= int(max(0, min(reserve_of(self.max_evals, plan.objectives), total - spent.sum())))
         if self.is_constrained and not self.noise.found:
             priors = plan.priors and constrained.priors_for(plan.recipes, plan.priors)
             plan = dataclasses.replace(plan, priors=priors, weights=constrained.weights_for(plan.recipes, plan.weights))

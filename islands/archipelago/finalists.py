@@ -12,23 +12,25 @@ from islands.evaluation.batch import Batch
 
 SHARE, FEWEST, MOST = 0.05, 24, 600  # Evaluations for the finalists: this share of the budget, within these,
 LARGEST_SHARE = 0.25  # and never more than this share.
+FRONT_SHARE, MOST_FOR_A_FRONT = 0.15, 5000  # With several objectives there are many points to measure.
 MOST_FINALISTS = 6
 CLEARLY = 1.5  # Standard errors by which a rival must beat an averaged answer, which rests on far more evaluations.
 CHUNK = 32  # Evaluations in one order. A kill loses the orders that were out.
 
 
-def reserve_of(budget: float) -> int:
-    return int(min(max(SHARE * budget, FEWEST), MOST, LARGEST_SHARE * budget))
+def reserve_of(budget: float, objectives: int = 1) -> int:
+    share, most = (SHARE, MOST) if objectives == 1 else (FRONT_SHARE, MOST_FOR_A_FRONT)
+    return int(min(max(share * budget, FEWEST), most, LARGEST_SHARE * budget))
 
 
 class Measured(NamedTuple):
-    """Means over a point's evaluations."""
+    """Means over a point's evaluations. A front has a row a point."""
 
     genes: np.ndarray
-    value: float
-    error: float
+    value: Any
+    error: Any
     constraints: np.ndarray
-    info: dict[str, Any]
+    info: Any
     doubt: float = 0.0
     """The violation, were each constraint two standard errors worse."""
 
@@ -123,13 +125,13 @@ class Finalists:
         alike = np.array(
             [each["constraints"] for each in details if len(each["constraints"]) == len(details[0]["constraints"])]
         )
-        value, error = _mean(np.array(values))
-        constraints, errors = _mean(alike)
+        value, error = mean_of(np.array(values))
+        constraints, errors = mean_of(alike)
         doubt = float(np.maximum(constraints + 2 * np.nan_to_num(errors, posinf=0), 0).sum())
         return Measured(self.genes[number], float(value), float(error), constraints, details[-1]["info"], doubt)
 
 
-def _mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def mean_of(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and its standard error. They are exact where all rows are equal."""
     offsets = rows - rows[0]
     error = offsets.std(axis=0, ddof=1) / math.sqrt(len(rows)) if len(rows) > 1 else offsets[0] + np.inf

@@ -121,7 +121,9 @@ def averages(plan: Plan, island: int) -> bool:
 
 
 def constraints_sum(details: Any) -> float:
-    return float(np.sum(details["constraints"])) if details else 0.0
+    """Several objectives count too, by their logarithms, since one in small units would not show in their sum."""
+    sizes = np.abs(details.get("objectives", ())) if details else np.empty(0)
+    return float(np.sum(details["constraints"]) + np.log(sizes[sizes > 0]).sum()) if details else 0.0
 
 
 def repeat_answered(row: np.ndarray, value: float, details: Any, island: int) -> np.ndarray:

@@ -36,7 +36,7 @@ def message_of(
     sentences = [
         f"{ending}: {shortfall}" if shortfall else ending,
         _infinite(coordinator, summaries),
-        _noisy(error),
+        (_noisy_front if coordinator.front else _noisy)(error),
         _bounded(at_bounds),
     ]
     return ". ".join(filter(None, sentences))
@@ -79,3 +79,9 @@ def _noisy(error: float) -> str | None:
     return (
         f"Values are noisy: fun is a mean of new evaluations, with a standard error of {error:.2g}" if error else None
     )
+
+
+def _noisy_front(error: float) -> str | None:
+    if math.isnan(error):
+        return "Values are noisy, and the front has not been tested: it holds the luckiest of them"
+    return "Values are noisy: fun holds means of new evaluations, and front their standard errors" if error else None

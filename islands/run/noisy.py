@@ -18,10 +18,12 @@ RETRY = 1.3  # After a test that misses the target, the run grows by this factor
 class NoisyAnswer:
     """It holds back the coordinator's stop while the finalists are tested."""
 
+    kind = Finalists
+
     def __init__(self, coordinator: Coordinator, stored: Any = None, evaluations: Any = None) -> None:
         stored, self.evaluations = stored or {}, evaluations
         self.coordinator, self.plan = coordinator, coordinator.plan
-        self.finalists = stored.get("finalists") and Finalists(self.plan, stored["finalists"])
+        self.finalists = stored.get("finalists") and self.kind(self.plan, stored["finalists"])
         self.measured = stored.get("measured") and Measured(**stored["measured"])
         self.measured_at: float = stored.get("measured_at", 0.0)
         """The islands' count of evaluations at the last test."""
@@ -30,7 +32,7 @@ class NoisyAnswer:
 
     @property
     def applies(self) -> bool:
-        return self.coordinator.noise.found and self.plan.objectives == 1 and self.coordinator.best_cost < math.inf
+        return self.coordinator.noise.found and self.coordinator.best_cost < math.inf
 
     @property
     def spent(self) -> int:
@@ -43,16 +45,24 @@ class NoisyAnswer:
             return
         spent = coordinator.summaries[:, NFEV].sum()
         if self.measured and spent == self.measured_at:
-            if cost_of(self.measured.value, self.measured.violation, self.plan.sign) <= coordinator.goal:
+            if (
+                not self.plan.goals
+                and cost_of(self.measured.value, self.measured.violation, self.plan.sign) <= coordinator.goal
+            ):
                 coordinator.stop = "target"
             return
         seems_there = self._typical_cost <= coordinator.goal and spent >= RETRY * self.measured_at
         if coordinator.stop or is_late or seems_there:
-            budget = int(min(math.inf if coordinator.stop == "max_evals" else reserve_of(spent), coordinator.unspent))
+            budget = int(
+                min(
+                    math.inf if coordinator.stop == "max_evals" else reserve_of(spent, self.plan.objectives),
+                    coordinator.unspent,
+                )
+            )
             if budget:
                 self._ending, coordinator.stop = coordinator.stop or ("max_time" if is_late else None), None
                 candidates = {"genes": self._candidates(), "has_favourite": bool(coordinator.noise.estimates)}
-                self.finalists = Finalists(self.plan, candidates | {"budget": budget})
+                self.finalists = self.kind(self.plan, candidates | {"budget": budget})
 
     def step(self, host: Host, deadline: float) -> None:
         coordinator, finalists = self.coordinator, self.finalists

@@ -37,6 +37,7 @@ from islands.run.callback import Callback
 from islands.run.identity import Identity
 from islands.run.messages import message_of, shortfall_of
 from islands.run.noisy import NoisyAnswer
+from islands.run.noisy_front import NoisyFront
 from islands.settings import Settings
 from islands.space.space import Space
 
@@ -125,7 +126,7 @@ class Search:
         if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
             for island in {id(island.recipe): island for island in islands}.values():
                 island.store()
-        self.noisy = NoisyAnswer(coordinator, stored.get("noisy"), self.evaluations)
+        self.noisy = (NoisyFront if plan.goals else NoisyAnswer)(coordinator, stored.get("noisy"), self.evaluations)
         if stored.get("stop") == "callback":
             self._show_callback()
         if self.noisy.finalists:
@@ -183,8 +184,13 @@ class Search:
         leader = int(summaries[:, statistics.BEST_COST].argmin())
         best, nfev, detail = summaries[leader], int(summaries[:, statistics.NFEV].sum()), details.get(leader) or {}
         found, error = best[statistics.BEST_COST] < math.inf, 0.0
-        if is_noisy := self.noisy.applies:
-            measured, nfev = self.noisy.current(summaries), nfev + self.noisy.spent
+        front, errors, is_noisy = coordinator.front_with(peeks), None, self.noisy.applies
+        nfev += self.noisy.spent
+        if is_noisy and front and isinstance(self.noisy, NoisyFront):
+            front, errors = self.noisy.tested(front, summaries)
+            error = float(errors.max(initial=0))
+        elif is_noisy:
+            measured = self.noisy.current(summaries)
             error, detail = measured.error, measured._asdict()
             statistics.set_best(best, measured.genes, measured.value, measured.violation, self.plan.sign)
         genes = statistics.point_of(best, statistics.BEST) if found else (space.low + space.high) / 2
@@ -194,13 +200,13 @@ class Search:
         archive = Archive(space) if is_noisy else archive  # Its values are luck.
 
         several: dict[str, Any] = {}
-        if front := coordinator.front_with(peeks):
+        if front:
             several, points = fields_of(front, space)
             at_bounds = several["at_bounds"]
 
         def read(name: str, as_arrays: bool = False) -> Any:
             if name == "front" and front:
-                return front_table(space, front.goals, points)
+                return front_table(space, front.goals, points, errors)
             if name == "alternatives":
                 only_best = self.plan.priors or is_noisy  # A preset's islands note their optima.
                 bests = summaries[[leader]] if only_best else summaries
