@@ -40,3 +40,15 @@ def test_the_solver_is_driven_through_crashes_a_stop_and_a_resume(run):
     assert all("buckles" in crash.read_text() for crash in crashes)
     undisturbed = islands.minimize(example["solver"], example["space"], out="again", **example["settings"])
     assert (undisturbed.x, undisturbed.n_failures) == (result.x, result.n_failures)
+
+
+def test_the_schedule_beats_the_rule_of_thumb(run):
+    example = run("schedule_jobs.py")
+    assert sorted(example["result"].x["order"]) == sorted(example["JOBS"])
+    assert example["result"].fun < 0.7 * example["by_due_date"]
+
+
+def test_the_chosen_features_do_better_than_all_on_unseen_rows(run):
+    example = run("choose_features.py")
+    assert example["result"].x[[0, 1, 3]].all()
+    assert example["held_out"] > example["with_all"] + 0.2

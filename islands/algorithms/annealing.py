@@ -1,7 +1,8 @@
 """Simulated annealing over any kinds of gene. It learns which kinds of move pay, and skips moves that will not.
 
-A cycle descends until it stalls, anneals, and descends again from its best. The temperature is steered so that the
-share of evaluations that end in a step uphill falls evenly to zero, whatever the scale of the costs.
+A cycle descends, then anneals cool, then hot, each until the one before has stalled, and ends by descending from its
+best. The temperature is steered so that the share of evaluations that go uphill falls to zero, whatever the
+scale of the costs.
 """
 
 import math
@@ -20,11 +21,16 @@ from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import INFEASIBLE
 
-STARTING, DESCENDING, ANNEALING, QUENCHING = range(4)
+STARTING, DESCENDING, COOL, HOT, QUENCHING = range(5)
 CURRENT, CYCLE_BEST, CHILD = range(3)
-MOST_REPEATS = 30
+KEY = 4  # In a row of `tried`, after the move.
+COOL_RATE, HOTTEST_RATE = 0.02, 0.35  # Shares of evaluations that go uphill. The longer a hot phase, the hotter.
+QUENCHED = 0.06  # The share of a cycle that ends it.
+CYCLE = 60  # Evaluations a neighbour. A budget of so many has one cycle, and their number grows as its root.
 FIRST_HORIZON = 30  # Evaluations a neighbour that are planned for where the budget is not known.
-TUNE = np.array([0.1, 6, 1.0, 0.05, 0.02, 2.0, 30.0, 0.98, 1.0, 0.5, 0.05, 1.0, 1.0, 0, 0, 0])
+MOST_LOOKS = 80  # Moves that the model may judge for one candidate.
+MOST_REPEATS = 30  # After this many known candidates in a row, it looks further afield.
+OUTLYING = 10  # A change counts as no more than this many usual ones.
 
 
 class Walk(NamedTuple):
@@ -32,8 +38,8 @@ class Walk(NamedTuple):
     positions: np.ndarray  # The best so far, alone.
     costs: np.ndarray
     rows: np.ndarray
-    tried: np.ndarray  # Each candidate's move and key.
-    limits: np.ndarray  # The rise in cost that each may have.
+    tried: np.ndarray  # Each candidate's move and key,
+    limits: np.ndarray  # and the rise in cost that the temperature allows it.
     around: moves.Neighbourhood
     ways: np.ndarray
     errors: np.ndarray  # The model's usual error for each way, at unit variance.
@@ -41,21 +47,28 @@ class Walk(NamedTuple):
     finds: Finds
     stream: np.ndarray
     scalars: np.ndarray
-    tune: np.ndarray
+
+
+@kernel(allocates=False, inline=True)
+def _allowed(walk: Walk, i: int) -> float:
+    return walk.limits[i] if COOL <= walk.scalars[0].phase <= HOT else 0.0
 
 
 @kernel(allocates=False)
 def _go(walk: Walk, row: np.ndarray, cost: float) -> None:
     scalars = walk.scalars[0]
-    if scalars.cost >= INFEASIBLE > cost:  # Violations have another scale.
+    if cost < math.inf and (cost >= INFEASIBLE) != scalars.is_infeasible:  # Violations have another scale.
+        scalars.is_infeasible = cost >= INFEASIBLE
         scalars.temperature = scalars.usual = 0.0
-        walk.around.model[:, 0] = walk.errors[:] = walk.ways[bandit.GAINS] = 0.0
+        for feature in range(len(walk.around.model)):
+            walk.around.model[feature, 0] = 0.0
+        for way in range(moves.WAYS):
+            walk.errors[way] = walk.ways[bandit.GAINS, way] = 0.0
     linear.copy(row, walk.rows[CURRENT])
     moves.stand_at(walk.around, row)
     scalars.cost = cost
     if cost <= scalars.cycle_best:
-        if cost < scalars.cycle_best:
-            scalars.stalled = 0
+        scalars.stalled *= cost == scalars.cycle_best
         scalars.cycle_best = cost
         linear.copy(row, walk.rows[CYCLE_BEST])
     if cost < scalars.record:
@@ -65,26 +78,26 @@ def _go(walk: Walk, row: np.ndarray, cost: float) -> None:
 
 @kernel(allocates=False)
 def _propose(walk: Walk, i: int) -> None:
-    """Of a few moves in one way, the first that the model expects to be accepted, or else the nearest to it."""
-    around, stream, row, scalars = walk.around, walk.stream, walk.rows[CURRENT], walk.scalars[0]
+    """Of a few moves in one way, the first that the model hopes will be accepted, or else the nearest to it.
+
+    How many it looks at is random, and is often one, so that no move is ruled out by a wrong forecast.
+    """
+    around, stream, row = walk.around, walk.stream, walk.rows[CURRENT]
     way, chosen, lowest = bandit.pull(walk.ways, stream), (int(moves.MUTATION), 0, 0, 0), math.inf
-    limit = walk.limits[i] = -scalars.temperature * math.log(1 - random.uniform(stream))
-    allowed, doubt = limit * (scalars.phase == ANNEALING), walk.tune[2] * walk.errors[way]
-    looks = int(2 ** (walk.tune[1] * random.uniform(stream) ** walk.tune[8]))
+    walk.limits[i] = -walk.scalars[0].temperature * math.log(1 - random.uniform(stream))
+    allowed, looks = _allowed(walk, i), int(MOST_LOOKS ** random.uniform(stream))
     for look in range(looks + 8):
-        if look >= looks and lowest < math.inf:
+        if lowest <= allowed or (look >= looks and lowest < math.inf):
             break
         move = moves.draw(around, row, way, stream)
-        if moves.is_real_change(around, row, move):
+        if moves.is_usable(around, row, move):
             change, variance = moves.predict(around.model, moves.features(around, row, move))
-            hoped = change - doubt * math.sqrt(variance)
+            hoped = change - walk.errors[way] * math.sqrt(variance)
             if hoped < lowest:
                 chosen, lowest = move, hoped
-            if hoped <= allowed:
-                break
     linear.copy(row, walk.candidates[i])
     moves.make(around, walk.candidates[i], chosen, stream)
-    for k in range(4):
+    for k in range(KEY):
         walk.tried[i, k] = chosen[k]
 
 
@@ -94,14 +107,14 @@ def _ask(walk: Walk) -> int:
     if walk.costs[0] < scalars.record:  # A migrant.
         mixed.snap(genome, walk.positions[0], walk.around.scratch)
         _go(walk, walk.positions[0], walk.costs[0])
-    count = max(scalars.fewest, min(int(walk.tune[9] / (scalars.taken + 1e-9)), len(walk.candidates)))
     if scalars.phase == STARTING or scalars.cost == math.inf:
         random.scatter(walk.stream, genome.low, genome.high, walk.candidates)
-        count = scalars.fewest if scalars.waiting else len(walk.candidates)
         if scalars.waiting:
             linear.copy(walk.rows[CHILD], walk.candidates[0])
-        walk.tried[:, 4] = scalars.waiting = 0
-        return count
+        for i in range(len(walk.tried)):
+            walk.tried[i, KEY] = scalars.waiting = 0
+        return scalars.fewest
+    count = max(scalars.fewest, min(int(0.8 / (scalars.taken + 1e-9)), len(walk.candidates)))
     for i in range(count):
         for repeats in range(2 * MOST_REPEATS):
             _propose(walk, i)
@@ -109,19 +122,14 @@ def _ask(walk: Walk) -> int:
             for _ in range(repeats - MOST_REPEATS):
                 mixed.mutate(genome, row, walk.around.scratch, walk.stream)
                 walk.tried[i, 0] = moves.MUTATION
-            key = walk.tried[i, 4] = memo.key_of(row)
+            key = walk.tried[i, KEY] = memo.key_of(row)
             cost = memo.recall(walk.known, key)
             if math.isnan(cost):
+                memo.note(walk.known, key, math.inf)  # Until it is scored, so that the batch holds it only once.
                 break
-            if (
-                i == 0
-                and repeats >= walk.tune[13]
-                and cost <= scalars.cost + walk.limits[i] * (scalars.phase == ANNEALING)
-            ):
+            if i == 0 and cost <= scalars.cost + _allowed(walk, i):  # A step to a known candidate is free.
                 _go(walk, row, cost)
-                walk.tried[i, 4] = 0
-        if math.isnan(cost):
-            memo.note(walk.known, key, math.inf)  # Until it is scored, so that the batch holds it only once.
+                walk.tried[i, KEY] = 0
     return count
 
 
@@ -129,42 +137,39 @@ def _ask(walk: Walk) -> int:
 def _learn(walk: Walk, i: int, change: float) -> None:
     """Take in what a move cost: for the model, the choice of ways, a number's steps and the temperature."""
     scalars, around, tried = walk.scalars[0], walk.around, walk.tried[i]
-    way, is_uphill = tried[0], 0 < change <= walk.limits[i]
-    if abs(change) < INFEASIBLE or scalars.cost >= INFEASIBLE and abs(change) < math.inf:
-        scalars.usual += 0.05 * (min(abs(change), 10 * scalars.usual or math.inf) - scalars.usual)
-    size = min(abs(change), 10 * scalars.usual)
-    touched = moves.features(around, walk.rows[CURRENT], (way, tried[1], tried[2], tried[3]))
+    way, size = tried[0], min(abs(change), OUTLYING * scalars.usual or math.inf)
+    if 0 < abs(change) < (INFEASIBLE if scalars.cost < INFEASIBLE else math.inf):
+        scalars.usual += (size - scalars.usual) * (0.05 if scalars.usual else 1.0)
+    size = min(size, OUTLYING * scalars.usual)
     if way < moves.STEP:
-        variance = moves.predict(around.model, touched)[1]
-        error = moves.learn(around.model, touched, math.copysign(size, change), walk.tune[3])
-        walk.errors[way] += 0.02 * (abs(error) / math.sqrt(variance) - walk.errors[way])
+        touched = moves.features(around, walk.rows[CURRENT], (way, tried[1], tried[2], tried[3]))
+        error = moves.learn(around.model, touched, math.copysign(size, change))
+        walk.errors[way] += 0.02 * (abs(error) - walk.errors[way])
     elif way == moves.STEP:
-        grown = around.reaches[tried[1]] * (2.0 if change <= walk.limits[i] * (scalars.phase == ANNEALING) else 0.7)
-        around.reaches[tried[1]] = min(grown, 0.5) if grown > 1e-9 else 0.2
-    bandit.reward(walk.ways, way, size * (change < 0 or is_uphill and scalars.phase == ANNEALING and walk.tune[11] > 0))
-    if scalars.temperature == 0:
-        scalars.temperature = 0.1 * scalars.usual
-    wanted, pace = walk.tune[0], 0.3
-    if scalars.phase == ANNEALING:
-        wanted *= (max(scalars.end - scalars.spent, 0) / scalars.length) ** walk.tune[12]
-        pace = min(pace, 100 / (walk.tune[0] * scalars.length))
-    scalars.temperature = min(scalars.temperature * math.exp(pace * (wanted - is_uphill)), 10 * scalars.usual)
+        reach = around.reaches[tried[1]] * (2.0 if change <= _allowed(walk, i) else 0.7)
+        around.reaches[tried[1]] = min(reach, 0.5) if reach > 1e-9 else moves.FIRST_REACH
+    bandit.reward(walk.ways, way, size * (change < 0))
+    left, length = max(scalars.end - scalars.spent, 0), max(scalars.end - scalars.began, 1)
+    rate, pace = COOL_RATE * left / length, 0.3
+    if scalars.phase == HOT:
+        first = min(0.07 * math.sqrt(length / scalars.breadth), HOTTEST_RATE)
+        rate, pace = first * (left / length) ** 2, min(pace, 200 / (first * length))
+    steered = scalars.temperature * math.exp(pace * (rate - (0 < change <= walk.limits[i])))
+    scalars.temperature = min(steered or 0.1 * scalars.usual, OUTLYING * scalars.usual)
 
 
 @kernel(allocates=False)
 def _advance(walk: Walk) -> None:
-    scalars, dim = walk.scalars[0], walk.candidates.shape[1]
-    is_stalled = scalars.stalled > walk.tune[5] * dim + 10
-    if scalars.phase == DESCENDING and is_stalled:
-        left = scalars.horizon - scalars.spent
-        cycles = max(1, round(math.sqrt(left / (walk.tune[6] * scalars.breadth))))
-        scalars.phase, scalars.length = ANNEALING, max(1, int((1 - walk.tune[10]) * left / cycles))
-        scalars.end = scalars.spent + scalars.length
-    elif scalars.phase == ANNEALING and scalars.spent >= scalars.end:
+    scalars, patience = walk.scalars[0], walk.candidates.shape[1] + 10
+    if scalars.phase < QUENCHING and scalars.spent >= scalars.end:
         scalars.phase, scalars.stalled = QUENCHING, 0
-        scalars.end += int(walk.tune[10] * scalars.length)
         _go(walk, walk.rows[CYCLE_BEST], scalars.cycle_best)
-    elif scalars.phase == QUENCHING and is_stalled and scalars.spent >= scalars.end:
+    elif scalars.phase == DESCENDING and scalars.stalled > patience:
+        scalars.phase = COOL
+    elif scalars.phase == COOL and scalars.stalled > 3 * patience + (scalars.spent - scalars.began) / 3:
+        note_find(walk.finds, walk.rows[CYCLE_BEST], scalars.cycle_best, scalars.origin)
+        scalars.phase, scalars.began = HOT, scalars.spent
+    elif scalars.phase == QUENCHING and scalars.stalled > 2 * patience and scalars.spent >= scalars.last:
         note_find(walk.finds, walk.rows[CYCLE_BEST], scalars.cycle_best, scalars.origin)
         scalars.phase, scalars.origin = STARTING, scalars.child_origin if scalars.waiting else UNBRED
 
@@ -173,24 +178,28 @@ def _advance(walk: Walk) -> None:
 def _tell(walk: Walk, costs: np.ndarray) -> None:
     scalars, chosen = walk.scalars[0], -1
     if scalars.phase == STARTING:
-        scalars.phase, scalars.cost, scalars.cycle_best, scalars.taken = DESCENDING, math.inf, math.inf, 1.0
+        left = scalars.horizon - scalars.spent
+        length = left // max(1, round(math.sqrt(left / (CYCLE * scalars.breadth))))
+        scalars.began, scalars.last = scalars.spent, scalars.spent + length
+        scalars.end, scalars.phase, scalars.taken = scalars.last - int(QUENCHED * length), DESCENDING, 1.0
+        scalars.cycle_best = scalars.cost = math.inf
     for i in range(len(costs)):
         row, change = walk.candidates[i], costs[i] - scalars.cost
         key = memo.key_of(row)
-        if key == walk.tried[i, 4]:
+        if key == walk.tried[i, KEY] and scalars.cost < math.inf:
             _learn(walk, i, change)
         else:  # A start, or a row that was put in the place of ours.
             mixed.snap(walk.around.genome, row, walk.around.scratch)
             key = memo.key_of(row)
         memo.note(walk.known, key, costs[i])
-        is_taken = change <= walk.limits[i] * (scalars.phase == ANNEALING)
+        is_taken = change <= _allowed(walk, i)
         scalars.taken += 0.02 * ((is_taken and change != 0) - scalars.taken)
         if is_taken and (chosen < 0 or costs[i] < costs[chosen]):
             chosen = i
         scalars.stalled += 1
         spend(scalars, 1)
         if scalars.spent % 16 == 0:
-            bandit.review(walk.ways, walk.tune[7], walk.tune[4])
+            bandit.review(walk.ways, 0.97)
     if chosen >= 0:
         _go(walk, walk.candidates[chosen], costs[chosen])
     _advance(walk)
@@ -212,7 +221,9 @@ class Annealing(SizedRecipe):
     def start(self, habitat: Habitat) -> Walk:
         x, around = spread("uniform", habitat), moves.neighbourhood_of(habitat.space.genome, habitat.seed)
         breadth = int(habitat.dim + (np.ptp(around.genome.orders, axis=1) ** 2).sum())
-        counts = dict.fromkeys(("phase", "spent", "end", "length", "stalled", "waiting", "child_origin"), 0)
+        counts = dict.fromkeys(
+            ("phase", "spent", "began", "end", "last", "stalled", "waiting", "child_origin", "is_infeasible"), 0
+        )
         return Walk(
             candidates=x,
             positions=x[:1].copy(),
@@ -237,7 +248,6 @@ class Annealing(SizedRecipe):
                 fewest=len(x) if habitat.size_is_fixed else min(habitat.parallel, len(x)),
                 breadth=breadth,
             ),
-            tune=TUNE.copy(),
         )
 
     def admission(self, state: Walk) -> float:

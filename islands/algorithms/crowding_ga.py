@@ -108,7 +108,7 @@ def _tell(ga: Population, costs: np.ndarray) -> None:
         if costs[i] <= ga.costs[slot]:
             linear.copy(child, ga.positions[slot])
             ga.costs[slot] = costs[i]
-    bandit.review(ga.ways, 0.9, 0.05)
+    bandit.review(ga.ways, 0.9)
     ga.scalars[0].generation += 1
 
 

@@ -1,5 +1,6 @@
 """Search spaces as flags and TOML files write them, turned into the bounds that `minimize` takes."""
 
+import ast
 import re
 from pathlib import Path
 from typing import Any
@@ -9,17 +10,26 @@ from islands.errors import InputError, check_count, check_name, check_switch
 
 MOST_VARIABLES = 10_000_000
 _NAME = r"[^\W\d][\w.-]*"
-_FORMS = "LOW:HIGH, LOW:HIGH:log, LOW:HIGH:int or NAME=ONE,OF,THESE"
+_FORMS = "LOW:HIGH, LOW:HIGH:log, LOW:HIGH:int, NAME=ONE,OF,THESE, or a variable such as Permutation(9)"
+_ARGUMENTS = {
+    "Real": ("low", "high", "log", "size"),
+    "Integer": ("low", "high", "log", "step", "size"),
+    "Boolean": ("size",),
+    "Choice": ("values", "ordered", "size"),
+    "Permutation": ("items",),
+}
+_CALL = re.compile(r"\s*(?:islands\.)?(\w+)\(.*\)\s*", re.DOTALL)
 
 
 def from_flags(texts: list[str]) -> Any:
-    """Such as `-5:5,0:1`, `rate=1e-4:1:log` and `kernel=rbf,linear`, or one `file.py:name`."""
+    """Such as `-5:5,0:1`, `rate=1e-4:1:log`, `kernel=rbf,linear` and `use=Boolean(size=9)`, or one `file.py:name`."""
     if len(texts) == 1 and toml_files.is_reference(texts[0]):
         return toml_files.references_from(texts[0], Path.cwd())
-    pieces = [piece.strip() for text in texts for piece in re.split(rf",(?=\s*{_NAME}\s*=)", text)]
-    pairs = [re.fullmatch(rf"({_NAME})\s*=(.*)", piece) for piece in pieces]
+    pieces = [piece.strip() for text in texts for piece in _split(text, rf"(?=\s*{_NAME}\s*=)")]
+    pairs = [re.fullmatch(rf"({_NAME})\s*=(.*)", piece, re.DOTALL) for piece in pieces]
     if not any(pairs):
-        return [_span(span) for piece in pieces for span in piece.split(",")]
+        spans = [_call(each) if _CALL.fullmatch(each) else _span(each) for piece in pieces for each in _split(piece)]
+        return spans[0] if len(spans) == 1 and spans[0].keys() & {"size", "items"} else spans
     if not all(pairs):
         raise InputError(f"bounds: name every variable or none, but {pieces[pairs.index(None)]!r} has no name")
     names = [pair[1] for pair in pairs if pair]
@@ -34,6 +44,10 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
         bounds = from_flags([toml_files.references_from(bounds, folder)])
     if isinstance(bounds, str):
         bounds = parts.load(bounds)
+    elif isinstance(bounds, dict) and is_variable(bounds):
+        if dim is not None:
+            raise InputError(f"leave out dim: the {bounds['name']} has its own size")
+        return bounds
     elif isinstance(bounds, dict):
         bounds = {name: _variable(entry, repr(name)) for name, entry in bounds.items()}
     elif isinstance(bounds, list | tuple):
@@ -48,6 +62,11 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
     return bounds
 
 
+def is_variable(table: Any) -> bool:
+    """Whether a table is one variable, such as {name = "Boolean", size = 9}, and not a named space."""
+    return isinstance(kind := table.get("name"), str) and kind in _ARGUMENTS
+
+
 def checked_dim(dim: Any) -> int:
     if check_count("dim", dim) > MOST_VARIABLES:
         raise InputError(f"dim is {dim:,}, but the limit is {MOST_VARIABLES:,}")
@@ -58,21 +77,59 @@ def _variable(entry: Any, label: str) -> Any:
     """A pair, or a table that names its kind of variable."""
     try:
         if isinstance(entry, str):
-            entry = _span(entry) if ":" in entry else _choice(entry)
+            entry = _call(entry) if _CALL.fullmatch(entry) else _span(entry) if ":" in entry else _choice(entry)
         if isinstance(entry, list) and (len(entry) != 2 or any(isinstance(item, str | bool) for item in entry)):
             raise InputError(f"write a range as [low, high] and a choice as {{ values = [...] }}, not {entry}")
-        if not isinstance(entry, dict) or "name" in entry:
+        if not isinstance(entry, dict):
             return entry
-        options = toml_files.checked(entry, ["low", "high", "log", "integer", "values"])
-        whole = check_switch("integer", options.pop("integer", False))
-        return {"name": "Choice" if "values" in options else "Integer" if whole else "Real"} | options
+        table = entry if "name" in entry else _named(entry)
+        if not isinstance(branches := table.get("values"), dict):
+            return table
+        return table | {"values": {value: _branch(branch) for value, branch in branches.items()}}
     except InputError as error:
         raise InputError(f"bounds: variable {label}: {error}") from None
 
 
+def _named(table: dict[str, Any]) -> dict[str, Any]:
+    """The kind of variable follows from the table's keys."""
+    keys = dict.fromkeys([*(key for keys in _ARGUMENTS.values() for key in keys), "integer", "boolean"])
+    options = toml_files.checked(table, list(keys))
+    marks = {kind: check_switch(kind.lower(), options.pop(kind.lower(), False)) for kind in ("Boolean", "Integer")}
+    marks |= {"Choice": "values" in options, "Permutation": "items" in options}
+    return {"name": next((kind for kind, marked in marks.items() if marked), "Real")} | options
+
+
+def _branch(variables: Any) -> Any:
+    if not isinstance(variables, dict):
+        return variables
+    return {name: _variable(entry, repr(name)) for name, entry in variables.items()}
+
+
+def _split(text: str, before: str = "") -> list[str]:
+    """At the commas outside brackets that come before a match of `before`."""
+    pieces = [""]
+    for piece in re.split(f",{before}", text):
+        is_open = pieces[-1].count("(") > pieces[-1].count(")")
+        pieces[len(pieces) - is_open :] = [f"{pieces[-1]},{piece}" if is_open else piece]
+    return pieces[1:]
+
+
+def _call(text: str) -> dict[str, Any]:
+    """A variable as Python would write it. Its arguments are literals, and nothing is run."""
+    check_name("kind of variable", kind := _CALL.sub(r"\1", text), _ARGUMENTS)
+    try:
+        call = ast.parse(text.strip(), mode="eval").body
+        if isinstance(call, ast.Call) and len(call.args) <= len(_ARGUMENTS[kind]):
+            given = [*zip(_ARGUMENTS[kind], call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
+            return {"name": kind} | {str(name): literals.value_of(node) for name, node in given}
+    except literals.UNREADABLE:
+        pass
+    raise InputError(f"cannot read the bounds {text!r}: write {kind}({', '.join(_ARGUMENTS[kind])})")
+
+
 def _span(text: str) -> dict[str, Any]:
     try:
-        low, high, *scale = (word.strip() for word in text.split(":", 2))
+        low, high, *scale = (word.strip() for word in text.split(":"))
         span: dict[str, Any] = {"low": literals.number(low), "high": literals.number(high)}
     except ValueError:
         raise InputError(f"cannot read the bounds {text!r}: write {_FORMS}") from None

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from islands.config import parts
+from islands.config.spaces import MOST_VARIABLES, is_variable
 from islands.errors import InputError
-from islands.space.variables import MOST_VARIABLES, Boolean, Choice, Integer, Permutation, Real, Variable
+from islands.space.variables import Boolean, Choice, Integer, Permutation, Real, Variable
 
 KINDS = {kind.__name__: kind for kind in (Real, Integer, Boolean, Choice, Permutation)}
 
@@ -35,13 +36,18 @@ class Field:
         return slice(self.start, self.stop)
 
 
+def stands_alone(bounds: Any) -> bool:
+    """Whether the bounds are one array or order, which the objective gets as it is."""
+    return is_variable(bounds) if isinstance(bounds, Mapping) else isinstance(bounds, Variable)
+
+
 def fields_of(bounds: Any) -> list[Field]:
     """In the order of their genes, in which a choice is followed by its branches."""
     fields: list[Field] = []
-    if isinstance(bounds, Mapping) and bounds:
+    alone = stands_alone(bounds)
+    if isinstance(bounds, Mapping) and bounds and not alone:
         _add_named(fields, bounds, None, 0)
         return fields
-    alone = isinstance(bounds, Variable)
     for _, (entry, *others) in itertools.groupby([bounds] if alone else _entries(bounds), key=id):
         copies = 1 + len(others)
         for repeats in [1] * copies if isinstance(entry, Permutation | Mapping) else [copies]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from islands.errors import InputError, check_name
 from islands.space import description, finite
-from islands.space.bounds import Field, blaming, fields_of
+from islands.space.bounds import Field, blaming, fields_of, stands_alone
 from islands.space.variables import BIT, CATEGORY, POSITION, REAL, Boolean, Integer, Permutation, Real, Variable
 
 AT_BOUND = 1e-6  # A share of the range.
@@ -39,8 +39,9 @@ class Space:
     restore = staticmethod(description.restore)
 
     def __init__(self, bounds: Any, x0: Any = None) -> None:
-        self.fields, self.alone = fields_of(bounds), isinstance(bounds, Variable)
-        self.names = list(dict.fromkeys(f.name for f in self.fields)) if isinstance(bounds, Mapping) else None
+        self.fields, self.alone = fields_of(bounds), stands_alone(bounds)
+        named = isinstance(bounds, Mapping) and not self.alone
+        self.names = list(dict.fromkeys(field.name for field in self.fields)) if named else None
         self._top = [field for field in self.fields if not field.parent]
         self.is_conditional = len(self._top) < len(self.fields)
         self.variables: list[Variable] = []

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from islands.config import literals
+from islands.config.spaces import MOST_VARIABLES
 from islands.errors import InputError, check_count, check_number, check_switch
 
 LARGEST_BOUND = 1e150  # The square of a distance must stay finite.
 LARGEST_INTEGER = 2**51  # Half steps must stay exact.
-MOST_VARIABLES = 10_000_000
 
 REAL, WHOLE, BIT, CATEGORY, POSITION = range(5)
 """The kinds of gene. A bit is any gene of two values, and a position is one item's place in an order."""
@@ -99,7 +99,7 @@ class Real(Variable):
 
 @dataclass(frozen=True)
 class Integer(Variable):
-    """One of `low`, `low + step` and so on, up to and including `high`. With `log`, each decade gets equal attention."""
+    """One of `low`, `low + step` and so on, up to `high` inclusive. With `log`, each decade gets equal attention."""
 
     low: int
     high: int
@@ -232,7 +232,7 @@ class Choice(Variable):
 
 @dataclass(frozen=True)
 class Permutation(Variable):
-    """An order of `items`, or of the numbers from 0 to `items` - 1. An item's gene is its place, or a key to sort by."""
+    """An order of `items`, or of that many numbers from 0. An item's gene is its place, or a key to sort by."""
 
     items: Any
 

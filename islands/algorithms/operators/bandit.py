@@ -28,7 +28,7 @@ def reward(bandit: np.ndarray, arm: int, gain: float) -> None:
 
 
 @kernel(allocates=False)
-def review(bandit: np.ndarray, kept: float, least: float) -> None:
+def review(bandit: np.ndarray, kept: float) -> None:
     """Set the chances by the square of each operator's mean gain, and forget all but `kept` of the past.
 
     Each is credited with a few tries at the best rate, so that one that is seldom tried is not written off.
@@ -38,6 +38,6 @@ def review(bandit: np.ndarray, kept: float, least: float) -> None:
         best = max(best, bandit[GAINS, arm] / (bandit[TRIES, arm] + 3))
     for arm in range(bandit.shape[1]):
         merit = (bandit[GAINS, arm] / best + 3) / (bandit[TRIES, arm] + 3)
-        total = bandit[CHANCES, arm] = total + bandit[USABLE, arm] * max(merit * merit, least)
+        total = bandit[CHANCES, arm] = total + bandit[USABLE, arm] * max(merit * merit, LEAST_CHANCE)
         bandit[TRIES, arm] *= kept
         bandit[GAINS, arm] *= kept

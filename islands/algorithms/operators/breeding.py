@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.algorithms import stream as random
+from islands.algorithms.operators.by_kind import ByKind, breed_aside, by_kind_for, put_back
 from islands.algorithms.operators.choice import choose
 from islands.algorithms.operators.coding import Code, decode, encode
 from islands.algorithms.operators.crossover import CROSSOVERS, Mating, mating_for
@@ -25,6 +26,7 @@ class Breeder(NamedTuple):
     mating: Mating
     mutating: Mutating
     code: Code | None
+    by_kind: ByKind | None
 
 
 @kernel(allocates=False)
@@ -63,8 +65,10 @@ def _breeder(select: Any, cross: Any, mutate: Any, coded: bool) -> Any:
             chromosomes = children
         if crosses:
             cross(chromosomes[:pairs], chromosomes[pairs : 2 * pairs], breeder.mating, generation, stream)
+        breed_aside(breeder.by_kind, parents, picks, pairs * crosses, children, stream)
         if mutates:
             mutate(chromosomes, breeder.mutating, stream)
+        put_back(breeder.by_kind, children, breeder.mutating.rate * mutates, stream)
         if coded:
             decode(children, breeder.code)
 
@@ -131,6 +135,7 @@ class Breeding:
             mating_for(crossover, spread, cuts, habitat.low, habitat.high),
             Mutating(float(self.mutation_rate or 1 / cuts[-1]), step, habitat.low, habitat.high),
             code,
+            None if code else by_kind_for(habitat.space, crossover, children),
         )
 
     def _operators(self) -> list[tuple[str, Any, float]]:

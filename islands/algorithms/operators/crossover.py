@@ -153,5 +153,6 @@ CROSSOVERS = {
     "two_point": Operator(two_point),
     "uniform": Operator(uniform),
     "ordered": Operator(ordered, "epsilon", 0.02, 1e-4, 1),
+    **dict.fromkeys(("order", "position", "edge"), Operator(uniform)),  # They differ only for permutations.
     "none": Operator(None),
 }

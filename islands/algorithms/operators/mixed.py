@@ -101,6 +101,19 @@ def cross(
         elif way == BLEND and genome.kinds[j] <= WHOLE:
             gene, margin = first[j] + (2 * share - 0.5) * (second[j] - first[j]), 0.5 * (genome.kinds[j] == WHOLE)
             child[j] = clip(np.rint(gene) if margin else gene, genome.low[j] + margin, genome.high[j] - margin)
+    cross_each_order(genome, first, second, child, way, scratch, stream)
+
+
+@kernel(allocates=False)
+def cross_each_order(
+    genome: Genome,
+    first: np.ndarray,
+    second: np.ndarray,
+    child: np.ndarray,
+    way: int,
+    scratch: np.ndarray,
+    stream: np.ndarray,
+) -> None:
     for k in range(len(genome.orders)):
         start, end = genome.orders[k, 0], genome.orders[k, 1]
         cross_orders(first[start:end], second[start:end], child[start:end], way, scratch, stream)

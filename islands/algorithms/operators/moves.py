@@ -21,6 +21,8 @@ WAYS = 10
 MOST_WEIGHTS = 2**18  # Past this, features share weights.
 ZONES = 8  # An insertion's feature is the part of the order that its item is in.
 LONGEST_WINDOW = 8
+FIRST_REACH = 0.2  # A number's first steps, as a share of its range.
+LEAST_VARIANCE = 0.05  # A feature's worth changes with the rest of the candidate, so it is never known for good.
 
 Move = tuple[int, int, int, int]
 """Its way, its first gene, a gene between or a new value, and its last gene."""
@@ -36,13 +38,15 @@ class Neighbourhood(NamedTuple):
     """Those that are reals, then whole numbers, then bits and categories, and then positions."""
     pools: np.ndarray
     """For each way, the stretch of `genes` that it works on."""
+    turns: np.ndarray
+    """For each way, its sweeps so far and its place in this one."""
     reaches: np.ndarray
     model: np.ndarray
     """Each feature's weight, and its variance. The first stands for no feature."""
     scratch: np.ndarray
 
 
-def neighbourhood_of(genome: Genome) -> Neighbourhood:
+def neighbourhood_of(genome: Genome, seed: int) -> Neighbourhood:
     kinds, dim = genome.kinds, len(genome.kinds)
     starts = np.diff(np.c_[kinds, genome.low, genome.high, genome.parents, genome.branches], axis=0).any(axis=1)
     edges = np.unique([0, *(np.flatnonzero(starts) + 1), *genome.orders.ravel(), dim])
@@ -52,8 +56,11 @@ def neighbourhood_of(genome: Genome) -> Neighbourhood:
     pools = np.array([(others, dim)] * FLIP + [(reals, others), runs, (0, numbers), runs, (0, dim)])
     model = np.zeros((min(1 << int(16 * dim * (np.ptp(extents, axis=1).max() + 16)).bit_length(), MOST_WEIGHTS), 2))
     model[1:, 1] = 1
-    genes, order = kinds.argsort(kind="stable"), np.zeros(dim, dtype=np.int64)
-    return Neighbourhood(genome, order, extents, genes, pools, np.full(dim, 0.2), model, mixed.scratch_for(dim))
+    genes, order = np.lexsort((np.random.default_rng(seed).random(dim), kinds)), np.zeros(dim, dtype=np.int64)
+    turns = np.zeros((WAYS, 2), dtype=np.int64)
+    return Neighbourhood(
+        genome, order, extents, genes, pools, turns, np.full(dim, FIRST_REACH), model, mixed.scratch_for(dim)
+    )
 
 
 @kernel(allocates=False)
@@ -65,8 +72,13 @@ def stand_at(around: Neighbourhood, row: np.ndarray) -> None:
 
 @kernel(allocates=False, inline=True)
 def draw(around: Neighbourhood, row: np.ndarray, way: int, stream: np.ndarray) -> Move:
-    a, b = random.halves(random.word_at(random.reserve(stream, 1), 0))
-    j = around.genes[around.pools[way, 0] + int(a * (around.pools[way, 1] - around.pools[way, 0]))]
+    """Each way sweeps through its genes, and their partners, so that no move waits long for its turn."""
+    sweep, turn = around.turns[way, 0], around.turns[way, 1] + 1
+    if turn >= around.pools[way, 1] - around.pools[way, 0]:
+        sweep, turn = sweep + 1, 0
+    around.turns[way, 0], around.turns[way, 1] = sweep, turn
+    j = around.genes[around.pools[way, 0] + turn]
+    b = random.fraction(random.word_at(way, j) + random.GAMMA * np.uint64(sweep))  # Steps of the golden ratio.
     start, stop = around.extents[j, 0], around.extents[j, 1]
     if way == FLIP:
         reach = 0.5 * b**3
@@ -83,7 +95,7 @@ def draw(around: Neighbourhood, row: np.ndarray, way: int, stream: np.ndarray) -
 
 
 @kernel(allocates=False, inline=True)
-def is_real_change(around: Neighbourhood, row: np.ndarray, move: Move) -> bool:
+def is_usable(around: Neighbourhood, row: np.ndarray, move: Move) -> bool:
     way, first, _, last = move
     return way == MUTATION or (
         mixed.is_active(around.genome, row, first) and (way != EXCHANGE or row[first] != row[last])
@@ -108,7 +120,7 @@ def make(around: Neighbourhood, row: np.ndarray, move: Move, stream: np.ndarray)
         share = 1.0 if random.uniform(stream) < 0.5 else 0.5
         for j in range(first, last + 1):
             if j in (first, last) or random.uniform(stream) < share:
-                row[j] = mixed.changed(genome, j, row[j], 0.0 + 1e-9, stream)
+                row[j] = mixed.changed(genome, j, row[j], 1e-9, stream)
     else:
         for _ in range(2):
             mixed.mutate(genome, row, around.scratch, stream)
@@ -124,7 +136,7 @@ def _edge(way: int, wraps: bool, start: int, a: int, b: int, size: int) -> int:
     """The last item and the first are neighbours in a tour, but not in a queue, so their feature is another."""
     if way == DIRECTED_RUN:
         return _feature(WAYS + wraps, start + a, b, size)
-    return _feature(0 + wraps, start + min(a, b), max(a, b), size)
+    return _feature(int(wraps), start + min(a, b), max(a, b), size)
 
 
 @kernel(allocates=False, inline=True)
@@ -189,12 +201,12 @@ def predict(model: np.ndarray, touched: tuple[int, ...]) -> tuple[float, float]:
 
 
 @kernel(allocates=False, inline=True)
-def learn(model: np.ndarray, touched: tuple[int, ...], change: float, least: float) -> float:
-    """The least known features take most of the error, which is returned."""
+def learn(model: np.ndarray, touched: tuple[int, ...], change: float) -> float:
+    """The least known features take most of the error. It is returned, in standard deviations."""
     predicted, variance = predict(model, touched)
     for k in range(6):
         if touched[k]:
             gain = model[touched[k], 1] / variance
             model[touched[k], 0] += gain * (change - predicted) * (1 if k < 3 else -1)
-            model[touched[k], 1] = max(model[touched[k], 1] * (1 - gain), least)
-    return change - predicted
+            model[touched[k], 1] = max(model[touched[k], 1] * (1 - gain), LEAST_VARIANCE)
+    return (change - predicted) / np.sqrt(variance)

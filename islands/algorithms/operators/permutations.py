@@ -1,4 +1,4 @@
-"""Moves and crossovers for permutations. `places` gives each item's place, as genes do, and `order` each place's item."""
+"""Moves and crossovers for orders. `places` gives each item's place, as genes do, and `order` each place's item."""
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def cross_orders(
 def _follow_edges(
     first: np.ndarray, second: np.ndarray, own: np.ndarray, other: np.ndarray, child: np.ndarray, stream: np.ndarray
 ) -> None:
-    """Each item is followed by a free neighbour from either parent, a shared one if it can, or else by the first free."""
+    """Each item is followed by a free neighbour from either parent, a shared one if it can, or else by any."""
     n, item, unplaced = len(child), own[0], 0
     for place in range(n - 1):
         child[item] = place

@@ -23,7 +23,10 @@ def layout(request: Request) -> Layout:
     share = float(np.mean(request.space.kinds > WHOLE))
     if share < 1 and (request.n_islands or 3) > 2:
         return _among_numbers(request, min(max(share, LEAST_ANNEALED), MOST_ANNEALED))
-    enhancing, breeding = _kind(Annealing(), 1 - BRED_SHARE), _kind(CrowdingGA(), BRED_SHARE)
+    enhancing, breeding = (
+        _kind(Annealing(request.population or request.parallel), 1 - BRED_SHARE),
+        _kind(CrowdingGA(), BRED_SHARE),
+    )
     kinds = [breeding if island % ISLANDS_A_GA == 1 else enhancing for island in range(request.n_islands or 2)]
     return layout_of(kinds, request, exchange=True)._replace(priors=None)
 

@@ -1,0 +1,1 @@
+"""Bits, orders and mixed spaces, beside peers."""
