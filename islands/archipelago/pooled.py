@@ -42,7 +42,8 @@ class Pooled(Asynchronous):
     """
 
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
-        held = stored["pool"] if stored else {"calls": [], "ends": {}, "reviews": 0, "begun": np.zeros(plan.n_islands)}
+        fresh = {"calls": [], "ends": {}, "reviews": 0, "begun": np.zeros(plan.n_islands)}
+        held: Any = stored["pool"] if stored else fresh
         self.calls = [Call(**call | {"batch": Batch(**call["batch"])}) for call in held["calls"]]
         self.begun: np.ndarray = held["begun"]
         """Each island's evaluations, with those that are out."""
@@ -54,8 +55,8 @@ class Pooled(Asynchronous):
         super().__init__(plan, settings, stored)
 
     def attach(self, islands: list[Island]) -> None:
-        self.islands = islands
-        self.evaluations: Any = islands[0].evaluations
+        assert islands[0].evaluations is not None
+        self.islands, self.evaluations = islands, islands[0].evaluations
         for number in self.working:
             self._order(number)
         for call in self.calls:
@@ -65,7 +66,7 @@ class Pooled(Asynchronous):
     @property
     def out(self) -> int:
         """How many candidates await their answers."""
-        return sum(np.count_nonzero(~call.taken) for call in self.calls)
+        return sum(int(np.count_nonzero(~call.taken)) for call in self.calls)
 
     @property
     def committed(self) -> np.ndarray:
@@ -122,7 +123,7 @@ class Pooled(Asynchronous):
     def settle(self) -> bool:
         if self.stop or (self.settings.repeatable and self.calls):
             return False
-        if min(self._lowest, *(island.statistics.row.item(BEST_COST) for island in self.islands)) <= self.target:
+        if self._meets_target():
             stop: str | None = "target"
         elif not self.calls and self._left() <= 0:
             stop = "max_evals"
@@ -156,6 +157,12 @@ class Pooled(Asynchronous):
     def _due(self) -> np.ndarray:
         """The evaluations that each island should have made by the end of the run's epoch, or their proportions."""
         return np.array(self.plan.weights) if self.plan.interval else self.budget.grant(self._reviews).until
+
+    def _meets_target(self) -> bool:
+        lowest = min(self._lowest, *(island.statistics.row.item(BEST_COST) for island in self.islands))
+        for number in self.working if lowest <= self.target else ():  # A repeat may already have shown it to be luck.
+            self._hear(self.islands[number].report())
+        return lowest <= self.target
 
     def _is_epoch_over(self) -> bool:
         if self.plan.interval:

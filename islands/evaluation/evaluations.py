@@ -15,7 +15,7 @@ from islands.space.space import Space
 MOST_GENES = MOST_LISTED  # Past these, evaluations are no longer remembered.
 IDLE_GENERATIONS = 10  # After so many in a row that need no call, an island is given new candidates:
 REPLACED = 0.25  # this share of its batch.
-MOST_REFUSED = 60_000  # Candidates in a row, after which the run gives up,
+MOST_REFUSED = 30_000  # Candidates in a row, after which the run gives up,
 NEARER = 0.99  # unless the least violation falls by this factor.
 NO_ROWS = np.empty(0, dtype=np.int64)
 

@@ -68,7 +68,8 @@ def _ranges(space: Space) -> dict[Any, float]:
 
 
 def _flat(point: Any, ranges: dict[Any, float]) -> Flat:
-    values, widths, rest = [0.0], [0.0], []  # With one number at least, so that a used row can be marked.
+    rest: list[Any] = []
+    values, widths = [0.0], [0.0]  # With one number at least, so that a used row can be marked.
     for name, value in (
         sorted(point.items(), key=lambda pair: str(pair[0])) if isinstance(point, Mapping) else enumerate(point)
     ):

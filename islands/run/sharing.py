@@ -15,7 +15,7 @@ from islands.evaluation.program import Program
 from islands.evaluation.screening import Screen, first_constraints
 from islands.settings import Settings
 
-KEPT_EVALS, KEPT_GENES = 20_000, 2_000_000
+ALWAYS_KEPT, KEPT_A_VARIABLE, MOST_KEPT = 1000, 150, 5000  # Budgets that show an objective to be costly.
 
 
 def keeps_evaluations(settings: Settings, objective: Objective, earlier: Any) -> bool:
@@ -28,7 +28,7 @@ def keeps_evaluations(settings: Settings, objective: Objective, earlier: Any) ->
         return False
     budget = max_evals_of(settings, objective.space) or np.inf
     signs = settings.timeout, settings.parallel, not settings.repeatable, isinstance(objective.function, Program)
-    return any(signs) or budget <= min(KEPT_EVALS, KEPT_GENES / objective.space.dim)
+    return any(signs) or bool(budget <= np.clip(KEPT_A_VARIABLE * objective.space.dim, ALWAYS_KEPT, MOST_KEPT))
 
 
 def known_results(settings: Settings, objective: Objective, sign: float, earlier: Any) -> Known | None:

@@ -63,3 +63,11 @@ def test_a_run_that_breaks_off_within_a_round_resumes_to_the_same_calls(tmp_path
     resumed, whole = islands.resume(tmp_path, sphere), islands.minimize(sphere, BOX, keep_evaluations=True, **settings)
     assert resumed.evaluations == whole.evaluations
     assert resumed.history["nfev"] == whole.history["nfev"]
+
+
+def test_rounds_of_orders_are_full():
+    search, widths = Archipelago(islands.Permutation(12), parallel=64, max_evals=10**4, seed=0), []
+    for _ in range(20):
+        widths.append(len(asked := search.ask()))
+        search.tell(abs(np.diff(asked)).sum(axis=1))
+    assert np.mean(widths) >= 0.9 * 64

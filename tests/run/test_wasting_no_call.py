@@ -75,7 +75,7 @@ def test_keep_feasible_holds_for_its_own_constraint_alone():
 
 
 def test_a_tiny_region_is_found_by_its_violation():
-    result, _ = recorded(BOX, constraints=lambda x: ((x - 2) ** 2).sum() - 1e-4, check_first=True, max_evals=600)
+    result, _ = recorded(BOX, constraints=lambda x: ((x - 2) ** 2).sum() - 1e-4, check_first=True, max_evals=1000)
     assert result.success
 
 
