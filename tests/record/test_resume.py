@@ -20,6 +20,7 @@ from islands.run import loop
 
 BOX = [(-5, 5)] * 3
 MIXED = {"algorithm": [islands.GA(), islands.PSO()] * 2, "population": 10, "exchange": True, "seed": 7}
+MIXED |= {"keep_evaluations": False}  # With a folder, a small budget would keep them.
 
 
 def sphere(x):
