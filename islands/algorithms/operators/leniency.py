@@ -4,7 +4,7 @@ import numpy as np
 
 from islands.evaluation.ranking import INFEASIBLE
 
-FIRST_SHARE, STRICT_FROM = 0.5, 0.8
+FIRST_SHARE, STRICT_FROM = 0.7, 0.8
 
 
 def select_leniently(

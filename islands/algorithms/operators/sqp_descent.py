@@ -64,7 +64,7 @@ class Descent:
         with np.errstate(all="ignore"):
             if self.task == STEPPING:
                 self._judge(genes[0], outputs[0])
-            elif self._differentiate(outputs):
+            elif self._differentiate(np.where(self._are_probes(genes)[:, None], outputs, np.nan)):
                 self._plan(record)
 
     def _moved(self, point: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -81,6 +81,10 @@ class Descent:
             self.base = self._inside(1.1 * sizes.max())
         self.task, self.wanted, self.is_retry = PROBING, np.arange(len(genes)), False
         self.slopes = np.zeros((len(self.kept), len(genes)))
+
+    def _are_probes(self, genes: np.ndarray) -> np.ndarray:
+        """The island may have put another point in a probe's place, such as one that it evaluates again."""
+        return (abs(genes - self.point) <= 1000 * abs(self.differences).max() * (self.high - self.low)).all(axis=1)
 
     def _inside(self, room: float) -> np.ndarray:
         """The nearest point that has `room` from each bound and linear constraint, or as much as there is."""

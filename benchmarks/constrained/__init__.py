@@ -1,0 +1,1 @@
+"""Constrained problems: CEC 2006 beside peers, and published designs."""
