@@ -138,13 +138,13 @@ def test_a_noisy_front_is_not_made_of_lucky_values():
     generator = np.random.default_rng(0)
 
     def noisy(x):
-        return np.multiply(bowls(x), [1e9, 1]) + [0, generator.normal(0, 0.2)]
+        return 1e9 * bowls(x)[0], bowls(x)[1] + generator.normal(0, 0.2)
 
     result = islands.minimize(noisy, BOX, objectives=2, max_evals=2000, seed=0)
     true = np.array([bowls(x) for x in result.x])
     assert (result.nfev, result.front.column_names[-2:]) == (2000, ["f1_error", "f2_error"])
     assert len(true) > 10
-    assert abs(np.mean(result.fun[:, 1] - true[:, 1])) < 0.06  # The luckiest values are 0.4 too low.
+    assert abs(np.mean(result.fun[:, 1] - true[:, 1])) < 0.06
     assert np.median(excess(true)) < 0.05
     assert 0 < result.fun_error < 0.25
 

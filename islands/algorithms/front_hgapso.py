@@ -25,6 +25,7 @@ MEMORY = 500  # Evaluations.
 GREED = 2  # A parent's place among the members is a uniform draw to this power.
 MEMBERS_AN_OBJECTIVE, MOST_MEMBERS = 4, 200
 GROWTH = 30  # Evaluations a variable for each further member.
+BREADTH = 50  # Evaluations a variable in the budget for each member at the start: a long run can afford to be wary.
 FILLING = 0.25  # In this last share of the budget the population grows to its most, to fill in the front.
 MOST_MODELLED = 100  # Variables.
 MOST_RESAMPLED = 0.4
@@ -200,8 +201,9 @@ class FrontHGAPSO(ParetoRecipe):
                 born.costs[row] = np.inf
 
     def _admit(self, state: Any, others: Members) -> np.ndarray:
-        fewest = MEMBERS_AN_OBJECTIVE * len(state.signs) * (2 if self.resamples else 1)
-        most = min(max(fewest, state.spent / (GROWTH * len(state.genome.low))), MOST_MEMBERS)
+        dim, fewest = len(state.genome.low), MEMBERS_AN_OBJECTIVE * len(state.signs) * (2 if self.resamples else 1)
+        fewest = max(fewest, min(state.budget // (BREADTH * dim), MOST_MEMBERS // 4))
+        most = min(max(fewest, state.spent / (GROWTH * dim)), MOST_MEMBERS)
         if state.budget:
             most *= (MOST_MEMBERS / most) ** min(max(1 - (1 - state.spent / state.budget) / FILLING, 0), 1)
         return state.members.admit(others, self.population or fewest, self.population or int(most), state.noise)

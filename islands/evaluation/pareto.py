@@ -7,7 +7,7 @@ import numpy as np
 from islands.compiling.jit import kernel
 
 EXACT_UP_TO = 4  # Objectives. With more, an exact hypervolume would take longer than the search.
-SAMPLES = 2048
+SAMPLES = 1024
 MARGIN = 0.1  # A reference point lies this share of each range beyond the worst.
 
 

@@ -57,7 +57,7 @@ def test_each_recipe_spreads_over_a_constrained_front_in_any_units(algorithm):
 
     result = islands.minimize(scaled, problem.bounds, objectives=3, **settings)
     assert result.fun[:, 0].max() <= 0.9e6
-    assert moocore.hypervolume(result.fun / units, ref=1.1) > 0.68  # Random points reach 0.62.
+    assert moocore.hypervolume(result.fun / units, ref=1.1) > 0.68  # Random points reach 0.60.
     assert result.migrations["accepted"].to_numpy().any()
 
 
@@ -81,5 +81,5 @@ def test_a_policy_that_always_replaces_is_obeyed(algorithm):
 
 def test_the_default_converges_with_eight_objectives():
     result = islands.minimize(islands.problems.get("dtlz2", 12, objectives=8), max_evals=2000, seed=0)
-    assert np.median(np.linalg.norm(result.fun, axis=1)) < 1.1  # Random points lie at 1.4.
+    assert np.median(np.linalg.norm(result.fun, axis=1)) < 1.1  # Random points lie at 1.3.
     assert result.fun.max(axis=0).min() > 0.9

@@ -8,7 +8,7 @@ from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.algorithms.recipe import Recipe
 from islands.errors import InputError
 
-EPOCHS = 150
+EPOCHS = 300  # Divided by the number of objectives, since each epoch measures the hypervolume.
 MIGRANTS = 12
 
 
@@ -19,7 +19,7 @@ def hgapso(request: Request) -> Layout:
     size = request.population or (STEADY_SIZE if request.generations else min(max(int(budget**0.5 / 8), 4), 64))
     generations = request.generations or budget // (count * size)
     recipes: list[Recipe] = [FrontHGAPSO(request.population)] * count
-    interval = min(max(generations // EPOCHS, 1), 10)
+    interval = min(max(generations * request.objectives // EPOCHS, 1), 10)
     return Layout(recipes, [size] * count, [1.0] * count, interval * size * count, delay=0, interval=interval)
 
 
