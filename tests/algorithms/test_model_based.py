@@ -86,6 +86,11 @@ def test_it_learns_where_calls_fail():
     assert result.n_failures < 35
 
 
+def test_it_follows_the_edge_of_where_calls_fail():
+    result = islands.minimize(lambda x: np.nan if x.sum() > 2 else ((x - 1) ** 2).sum(), BOX, max_evals=150, seed=1)
+    assert result.fun == pytest.approx(1, abs=0.02)
+
+
 @pytest.mark.parametrize(
     "fun", [lambda x: 0.0, lambda x: np.floor(x).sum(), lambda x: 1e300 * (x[0] > 0) + x[1], lambda x: 1e-300 * x @ x]
 )

@@ -7,11 +7,16 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.models import quadratic
+from islands.algorithms.models.failures import failure_plane
 from islands.algorithms.models.quadratic import Quadratics
 from islands.algorithms.models.samples import Samples, squared_distances
 
 FIRST_RADIUS, LAST_RADIUS, LARGEST_RADIUS = 0.15, 1e-11, 0.8
-GROW, SHRINK, RETREAT = 2.3, 0.92, 0.6  # The next radius over a step's length: it went well, badly, or its call failed.
+GROW, SHRINK, RETREAT = (
+    2.3,
+    0.92,
+    0.85,
+)  # The next radius over a step's length: it went well, badly, or its call failed.
 MOST_SAMPLES = 120  # For one model. It takes up to two for each of its terms.
 RESHAPING, MOST_STRETCH = (
     0.35,
@@ -172,6 +177,10 @@ class TrustRegion:
             region.roughness, region.turn = amount, -region.turn
         self.models = Quadratics(slopes / region.radius, hessians / region.radius**2)
         self.steps, self.is_limited = steps[nearest] * region.radius, rises.shape[1] > 1
+        self.plane = None
+        if len(failures := self.unusable[self.samples.failed[self.unusable]]):
+            tried = np.concatenate([self._steps_to(self.points[failures]) / region.radius, steps])
+            self.plane = failure_plane(tried, np.arange(len(tried)) < len(failures))
 
     def _reshape(self) -> None:
         """Lean the region towards the shape of the model's contours, so that valleys become bowls."""
@@ -221,6 +230,8 @@ class TrustRegion:
         if len(self.unusable):  # Where calls have failed, or been refused, there is nothing to learn.
             failures = (self._steps_to(self.points[self.unusable]) - about) @ vectors
             blindness *= squared_distances(moved, failures).min(axis=1) > 0.2 * reach**2
+        if self.plane:
+            blindness[(about + moves) @ self.plane[0] / region.radius + self.plane[1] > 0] *= 0.01
         return points[blindness.argmax()], float(blindness.max())
 
     def _lengthened(self, moves: np.ndarray) -> np.ndarray:
@@ -267,7 +278,7 @@ class TrustRegion:
     def _solve(self, radius: float) -> np.ndarray:
         """Genes that leave their bounds, or must be whole, are held in turn while the rest are solved for again."""
         assert self.models
-        region, models = self.region, self.models
+        region, (models, margins) = self.region, self._with_limits(radius)
         centre, whole = self.points[region.centre], self.cube.steps[region.free] > 0
         held, shifts = np.ones(len(centre), bool), np.zeros(len(centre))
         held[self._movable()] = False
@@ -280,10 +291,10 @@ class TrustRegion:
                 return step
             rest = Quadratics(models.gradients(step) @ basis, basis.T @ models.hessians @ basis)
             room = math.sqrt(max(radius**2 - step @ step, 0.25 * radius**2))
-            if self.is_limited:
+            if len(margins):
                 start, rows = (centre + region.shape @ step)[~held], region.shape[~held] @ basis
-                margins = self.outputs[region.centre, 1:] + models.rises(step)[1:] + self._safety(radius)
-                step = step + basis @ quadratic.lowest_within_limits(rest, margins, room, rows, -start, 1 - start)
+                there = margins + models.rises(step)[1:]
+                step = step + basis @ quadratic.lowest_within_limits(rest, there, room, rows, -start, 1 - start)
             else:
                 step = step + basis @ quadratic.lowest_in_ball(rest.slopes[0], rest.hessians[0], room)
             wanted = centre + region.shape @ step
@@ -295,6 +306,16 @@ class TrustRegion:
                 return step
             shifts[holding] = (self._point_at(step[None])[0, region.free] - centre)[holding]
             held |= holding
+
+    def _with_limits(self, radius: float) -> tuple[Quadratics, np.ndarray]:
+        """The models, with one for failed calls if they have a side, and the limits' margins at the centre."""
+        assert self.models
+        margins = self.outputs[self.region.centre, 1:] + self._safety(radius) if self.is_limited else np.empty(0)
+        if not self.plane:
+            return self.models, margins
+        (slopes, hessians), (normal, offset) = self.models, self.plane
+        models = Quadratics(np.vstack([slopes, normal / self.region.radius]), np.vstack([hessians, 0 * hessians[:1]]))
+        return models, np.append(margins, offset)
 
     def _safety(self, radius: float) -> np.ndarray:
         """How far within each limit to aim: by the model's error, but no farther than midway to the opposite limit."""

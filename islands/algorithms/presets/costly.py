@@ -38,7 +38,7 @@ def layout(request: Request) -> Layout:
 
 
 def _width(request: Request) -> int:
-    """As wide as costs little: a round fixes a slope's worth of a model at most, and there are many rounds."""
+    """As wide as costs little: 50 rounds or more, each of at most half the samples that a slope needs."""
     budget = request.budget or 1
-    width = max(min(budget // 50, request.dim), 1)
+    width = max(min(budget // 50, (request.dim + 1) // 2), 1)
     return max(width, math.ceil(budget / request.generations)) if request.generations else width
