@@ -239,15 +239,15 @@ class PooledRayHost(RayHost):
 
     def __init__(self, pooled: Pooled, objective: Objective, settings: Settings, say: Callable[[str], None]) -> None:
         super().__init__(pooled.islands, objective, settings, say)
-        self.here = self.calls = PooledHost(pooled)
+        self.here = self.issuer = PooledHost(pooled)
         self._sent: set[Call] = set()
 
     def work(self, deadline: float) -> list[Report]:
         is_ready = self.pool.assembled
         if is_ready:
-            self._sent &= {*self.calls.calls}
-            self._send([call for call in self.calls.calls if call not in self._sent])
-            for call in self.calls.issue(self._room()):  # Each starts while the next is being chosen.
+            self._sent &= {*self.issuer.calls}
+            self._send([call for call in self.issuer.calls if call not in self._sent])
+            for call in self.issuer.issue(self._room()):  # Each starts while the next is being chosen.
                 self._send([call])
         if not is_ready or self.evaluations.out or self.evaluations.queued or not self.pool.ready:
             self._listen(deadline)
