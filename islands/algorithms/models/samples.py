@@ -55,6 +55,7 @@ class Samples:
         """The limits that may bind: twice a constraint's number, and one more for its upper limit."""
         self.margins = margins[:, self.sides]
         """At most 0 where a limit holds."""
+        self.outputs = np.column_stack([self.values, self.margins])
         self.feasible = batch.violations == 0
         self.failed = np.isnan(self.margins).any(axis=1) | (self.costs == np.inf)
 

@@ -117,7 +117,7 @@ class ModelSearch:
         return self._region
 
     def _next_start(self, samples: Samples, valued: np.ndarray) -> int:
-        """A good point that is far from any better one, and from earlier starts and ends (Preuss, 2010)."""
+        """A good point that is far from any better one, and from earlier starts and ends."""
         rows = samples.distinct[valued[samples.distinct]]
         if not len(rows := rows[: min(len(rows) // 2 + 1, 200)]):
             return int(valued.argmax())
