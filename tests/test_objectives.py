@@ -226,3 +226,9 @@ def test_one_objective_keeps_its_shape():
 def test_mistakes_are_named(function, settings, message):
     with pytest.raises(islands.InputError, match=message):
         islands.minimize(function, BOX, **QUICK, **settings)
+
+
+def test_a_noisy_run_that_ends_in_its_first_epoch_is_tested_too():
+    generator = np.random.default_rng(0)
+    result = islands.minimize(lambda x: generator.normal(bowls(x)), BOX, objectives=2, noisy=True, max_evals=10, seed=0)
+    assert (result.nfev, result.fun_error > 0) == (10, True)

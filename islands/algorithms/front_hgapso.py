@@ -27,6 +27,7 @@ MEMBERS_AN_OBJECTIVE, MOST_MEMBERS = 4, 200
 GROWTH = 30  # Evaluations a variable for each further member.
 BREADTH = 50  # Evaluations a variable in the budget for each member at the start: a long run can afford to be wary.
 FILLING = 0.25  # In this last share of the budget the population grows to its most, to fill in the front.
+LARGEST_DESIGN = 60
 MOST_MODELLED = 100  # Variables.
 MOST_RESAMPLED = 0.4
 
@@ -54,7 +55,8 @@ class FrontHGAPSO(ParetoRecipe):
         priors = np.array(PRIORS) * len(numeric) / dim
         priors[DESCEND] *= len(numeric) <= MOST_MODELLED
         priors[RECOMBINE] = PRIORS[RECOMBINE] * (1 + 3 * np.mean(space.kinds > WHOLE)) * (space.kinds > REAL).any()
-        first = max(habitat.size, 0 if habitat.size_is_fixed else max(len(habitat.x0), min(2 * dim + 8, 60)))
+        design = min(2 * dim + 8, LARGEST_DESIGN, (habitat.budget or np.inf) / 4)
+        first = habitat.size if habitat.size_is_fixed else max(habitat.size, len(habitat.x0), int(design))
         no_genes, no_values = np.empty((0, dim)), np.empty((0, m))
         return SimpleNamespace(
             genome=space.genome,

@@ -6,7 +6,7 @@ import numpy as np
 
 from islands.archipelago.finalists import CHUNK, Finalists, Measured, mean_of
 from islands.archipelago.front import Front
-from islands.archipelago.statistics import NFEV
+from islands.archipelago.statistics import BEST_COST, NFEV
 from islands.evaluation import pareto
 from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import INFEASIBLE
@@ -59,6 +59,10 @@ class FrontFinalists(Finalists):
 
 class NoisyFront(NoisyAnswer):
     kind = FrontFinalists
+
+    @property
+    def applies(self) -> bool:
+        return self.coordinator.noise.found and self.coordinator.summaries[:, BEST_COST].min() < np.inf
 
     def step(self, host: Host, deadline: float) -> None:
         if not len(self.finalists.genes):
