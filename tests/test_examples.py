@@ -52,3 +52,9 @@ def test_the_chosen_features_do_better_than_all_on_unseen_rows(run):
     example = run("choose_features.py")
     assert example["result"].x[[0, 1, 3]].all()
     assert example["held_out"] > example["with_all"] + 0.2
+
+
+def test_the_fit_to_two_measures_spans_from_one_to_the_other(run):
+    result = run("fit_two_measures.py")["result"]
+    assert result.x[0] == pytest.approx({"dose": 8, "rate": 0.4}, rel=0.02)
+    assert result.fun[-1, 1] < 0.55 * result.fun[0, 1]
