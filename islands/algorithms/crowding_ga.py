@@ -1,4 +1,4 @@
-"""The GA of HGAPSO for bits, categories and orders. A child competes with the member most like it, so they stay varied."""
+"""The GA of HGAPSO for bits, categories and orders. To keep variety, a child competes with a member like it."""
 
 import math
 from dataclasses import dataclass
@@ -131,7 +131,7 @@ def _admit(ga: Population, slots: np.ndarray, points: np.ndarray, costs: np.ndar
 
 @dataclass(frozen=True)
 class CrowdingGA(SizedRecipe):
-    """It learns which crossovers suit the problem. It sends children to `Annealing` islands, and takes back the results."""
+    """It learns which crossovers pay. It sends children to `Annealing` islands, and takes back the results."""
 
     role = "breeds"
     ask_kernel, tell_kernel = _ask, _tell

@@ -10,7 +10,7 @@ from islands.space.variables import WHOLE
 
 
 def add_by_kind(space: Space, elites: Elites, finders: np.ndarray, rows: np.ndarray) -> None:
-    """Each find among these rows of mail takes the place of those close to it, or else of the worst, if it is better."""
+    """Each find in this mail takes the place of those close to it, or else of the worst, if it is better."""
     radius = elites.radius if (space.kinds <= WHOLE).any() else mixed.ALIKE**0.5
     for row in rows[(rows[:, mail.KIND] == mail.FOUND) & (rows[:, mail.ORIGIN] != UNFINISHED)]:
         point = space.canonical(row[None, mail.HEADER : mail.HEADER + space.dim])

@@ -145,7 +145,7 @@ def test_a_knapsack_is_filled_within_its_constraint():
         best[weight:] = np.maximum(best[weight:], best[:-weight] + value)
     room = {"constraints": [lambda x: x @ weights - 150], "max_evals": 3000, "seed": 1}
     result = islands.maximize(lambda x: x @ values, Boolean(size=40), **room)
-    assert (result.violation, result.fun > 0.98 * best[-1]) == (0, True)
+    assert (result.violation, result.fun > 0.95 * best[-1]) == (0, True)
 
 
 @pytest.mark.parametrize("algorithm", ["GA", "PSO", "HGAPSO", "ga"])

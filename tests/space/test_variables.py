@@ -167,4 +167,4 @@ def test_a_run_over_a_conditional_space_is_loaded_whole(tmp_path):
     result = islands.minimize(lambda p: len(p) + p["w"].sum(), bounds, algorithm="GA", max_evals=90, out=tmp_path / "r")
     loaded = islands.load(tmp_path / "r")
     assert repr(loaded.x) == repr(result.x)
-    assert loaded.improvements["x"][-1].as_py()["route"] == result.x["route"]
+    assert loaded.alternatives["x"][0].as_py()["route"] == result.x["route"]

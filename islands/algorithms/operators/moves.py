@@ -18,7 +18,10 @@ from islands.space.variables import POSITION, REAL, WHOLE
 REVERSAL, RUN, DIRECTED_RUN, SWAP, INSERTION, FLIP, EXCHANGE, STEP, WINDOW, MUTATION = range(10)
 """The first five change an order. Those from STEP on have no features."""
 WAYS = 10
-MOST_WEIGHTS = 2**18  # Past this, features share weights.
+EDGES, ARCS, PLACES, INSERTED, ZONED, TABLES = 1, 3, 5, 6, 7, 8  # Of weights. Edges and arcs have two each.
+VALUES, PAIRS = 1, 2  # Genes outside orders have no use for the edges' tables.
+MOST_WEIGHTS = 2**19  # Past this, features share weights.
+MOST_LEVELS = 64  # So do the values of a gene that has more.
 ZONES = 8  # An insertion's feature is the part of the order that its item is in.
 LONGEST_WINDOW = 8
 FIRST_REACH = 0.2  # A number's first steps, as a share of its range.
@@ -41,6 +44,7 @@ class Neighbourhood(NamedTuple):
     turns: np.ndarray
     """For each way, its sweeps so far and its place in this one."""
     reaches: np.ndarray
+    breadth: int
     model: np.ndarray
     """Each feature's weight, and its variance. The first stands for no feature."""
     scratch: np.ndarray
@@ -54,12 +58,13 @@ def neighbourhood_of(genome: Genome, seed: int) -> Neighbourhood:
     reals, numbers, others = (np.count_nonzero(kinds <= kind) for kind in (REAL, WHOLE, POSITION - 1))
     runs = (reals, others * bool(np.any((kinds > REAL) & (kinds < POSITION) & (np.ptp(extents, axis=1) > 1))))
     pools = np.array([(others, dim)] * FLIP + [(reals, others), runs, (0, numbers), runs, (0, dim)])
-    model = np.zeros((min(1 << int(16 * dim * (np.ptp(extents, axis=1).max() + 16)).bit_length(), MOST_WEIGHTS), 2))
+    breadth = int(max(np.ptp(extents, axis=1).max(), MOST_LEVELS)) | 1
+    model = np.zeros((min(1 << (TABLES * dim * breadth).bit_length(), MOST_WEIGHTS), 2))
     model[1:, 1] = 1
     genes, order = np.lexsort((np.random.default_rng(seed).random(dim), kinds)), np.zeros(dim, dtype=np.int64)
     turns = np.zeros((WAYS, 2), dtype=np.int64)
     return Neighbourhood(
-        genome, order, extents, genes, pools, turns, np.full(dim, FIRST_REACH), model, mixed.scratch_for(dim)
+        genome, order, extents, genes, pools, turns, np.full(dim, FIRST_REACH), breadth, model, mixed.scratch_for(dim)
     )
 
 
@@ -127,67 +132,58 @@ def make(around: Neighbourhood, row: np.ndarray, move: Move, stream: np.ndarray)
 
 
 @kernel(allocates=False, inline=True)
-def _feature(table: int, a: int, b: int, size: int) -> int:
-    return max(1, (table * 0x2545F491 + a * 0x9E3779B1 + b * 0x85EBCA77 + (a * b << 7)) >> 5 & (size - 1))
+def _feature(around: Neighbourhood, table: int, gene: int, other: int) -> int:
+    return ((gene * around.breadth + other) * TABLES + table) & (len(around.model) - 1)
 
 
 @kernel(allocates=False, inline=True)
-def _edge(way: int, wraps: bool, start: int, a: int, b: int, size: int) -> int:
+def _edge(around: Neighbourhood, way: int, wraps: bool, start: int, a: int, b: int) -> int:
     """The last item and the first are neighbours in a tour, but not in a queue, so their feature is another."""
     if way == DIRECTED_RUN:
-        return _feature(WAYS + wraps, start + a, b, size)
-    return _feature(int(wraps), start + min(a, b), max(a, b), size)
+        return _feature(around, ARCS + wraps, start + a, b)
+    return _feature(around, EDGES + wraps, start + min(a, b), max(a, b))
+
+
+@kernel(allocates=False, inline=True)
+def _standing(around: Neighbourhood, start: int, stop: int, item: int, place: int) -> tuple[int, int]:
+    """The features of an inserted item: its place, and the part of the order that it is in."""
+    zone = (place - start) * ZONES // (stop - start)
+    return _feature(around, INSERTED, start + item, place - start), _feature(around, ZONED, start + item, zone)
 
 
 @kernel(allocates=False, inline=True)
 def features(around: Neighbourhood, row: np.ndarray, move: Move) -> tuple[int, int, int, int, int, int]:
     """Three that the move begins, and three that it ends."""
-    (way, first, middle, last), order, size = move, around.order, len(around.model)
+    (way, first, middle, last), order = move, around.order
     start, stop = around.extents[first, 0], around.extents[first, 1]
-    if way >= STEP:
+    head, tail, opens, closes = order[first], order[last], first == start, last == stop - 1
+    if way >= STEP or (way < SWAP and opens and closes):
         return 0, 0, 0, 0, 0, 0
     if way == FLIP:
-        return _feature(way, first, middle, size), 0, 0, _feature(way, first, int(row[first]), size), 0, 0
+        low = int(around.genome.low[first] + 0.5)
+        new, old = _feature(around, VALUES, first, middle - low), _feature(around, VALUES, first, int(row[first]) - low)
+        return new, 0, 0, old, 0, 0
     if way == EXCHANGE:
-        pair = _feature(way, first, last, size)
+        pair = _feature(around, PAIRS, first, last - start)
         return (pair, 0, 0, 0, 0, 0) if row[first] < row[last] else (0, 0, 0, pair, 0, 0)
-    head, tail = order[first], order[last]
     if way == SWAP:
-        begun = _feature(way, head, last, size), _feature(way, tail, first, size)
-        return begun[0], begun[1], 0, _feature(way, head, first, size), _feature(way, tail, last, size), 0
+        head, tail, first, last = start + head, start + tail, first - start, last - start
+        begun = _feature(around, PLACES, head, last), _feature(around, PLACES, tail, first)
+        return begun[0], begun[1], 0, _feature(around, PLACES, head, first), _feature(around, PLACES, tail, last), 0
     if way == INSERTION:
         item, old, new = (head, first, last) if middle == first + 1 else (tail, last, first)
-        zones = start + (old - start) * ZONES // (stop - start), start + (new - start) * ZONES // (stop - start)
-        begun = _feature(way, item, new, size), _feature(2, item, zones[1], size) * (zones[0] != zones[1])
-        return (
-            begun[0],
-            begun[1],
-            0,
-            _feature(way, item, old, size),
-            _feature(2, item, zones[0], size) * (zones[0] != zones[1]),
-            0,
-        )
-    opens, closes = first == start, last == stop - 1
+        begun, ended = _standing(around, start, stop, item, new), _standing(around, start, stop, item, old)
+        crosses = begun[1] != ended[1]
+        return begun[0], begun[1] * crosses, 0, ended[0], ended[1] * crosses, 0
     before, after = order[stop - 1 if opens else first - 1], order[start if closes else last + 1]
-    left, right = _edge(way, opens, start, before, head, size), _edge(way, closes, start, tail, after, size)
+    left, right = _edge(around, way, opens, start, before, head), _edge(around, way, closes, start, tail, after)
     if way == REVERSAL:
-        return (
-            _edge(way, opens, start, before, tail, size),
-            _edge(way, closes, start, head, after, size),
-            0,
-            left,
-            right,
-            0,
-        )
+        begun = _edge(around, way, opens, start, before, tail), _edge(around, way, closes, start, head, after)
+        return begun[0], begun[1], 0, left, right, 0
     cut, joined = order[middle - 1], order[middle]
-    return (
-        _edge(way, opens, start, before, joined, size),
-        _edge(way, False, start, tail, head, size),
-        _edge(way, closes, start, cut, after, size),
-        left,
-        _edge(way, False, start, cut, joined, size),
-        right,
-    )
+    begun = _edge(around, way, opens, start, before, joined), _edge(around, way, closes, start, cut, after)
+    inner = _edge(around, way, False, start, tail, head), _edge(around, way, False, start, cut, joined)
+    return begun[0], begun[1], inner[0], left, right, inner[1]
 
 
 @kernel(allocates=False, inline=True)
@@ -209,4 +205,4 @@ def learn(model: np.ndarray, touched: tuple[int, ...], change: float) -> float:
             gain = model[touched[k], 1] / variance
             model[touched[k], 0] += gain * (change - predicted) * (1 if k < 3 else -1)
             model[touched[k], 1] = max(model[touched[k], 1] * (1 - gain), LEAST_VARIANCE)
-    return (change - predicted) / np.sqrt(variance)
+    return (change - predicted) / np.sqrt(variance) if variance else 0.0
