@@ -59,7 +59,7 @@ class Cache:
         for trial in self.trials:
             by_sitting = sittings.setdefault(self._problem(trial), defaultdict(dict))
             now = (self._cases[trial.case].marks | self._settings[trial.setting].marks).items()
-            for record in stored.get(self._key(trial), ()):
+            for record in sorted(stored.get(self._key(trial), ()), key=lambda record: record["knew_of_noise"]):
                 if record["marks"].items() <= now:
                     by_sitting[record["sitting"]][trial] = record
 

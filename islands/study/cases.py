@@ -68,7 +68,7 @@ def case_from(spec: Any, precision: float, folder: Path, objectives: Any = None)
         table = options | table
     table = toml_files.anchored(toml_files.checked(table, [key.replace("-", "_") for key in table]), folder)
     options = {key: value for key, value in table.items() if key not in KEYS}
-    if isinstance(name, str) and name.startswith("dtlz") and isinstance(table.get("objectives"), int):
+    if isinstance(name, str) and name in problems.TRADE_OFFS and isinstance(table.get("objectives"), int):
         options["objectives"] = table["objectives"]
     fun, label = _objective(name, options, folder)
     label = str(table.get("title", label))
@@ -91,7 +91,8 @@ def case_from(spec: Any, precision: float, folder: Path, objectives: Any = None)
     reference = _reference(label, table.get("reference"), goals)
     if goals and target is not None and not reference:
         raise InputError(f"{label}: a target or an optimum is a hypervolume here, and so needs a reference point")
-    return Case(label, fun, bounds, sign, optimum, target, settings, source, goals and "hypervolume", goals, reference)
+    measure = "hypervolume" if goals else None
+    return Case(label, fun, bounds, sign, optimum, target, settings, source, measure, goals, reference)
 
 
 def _reference(label: str, given: Any, goals: Goals | None) -> list[float] | None:
@@ -104,7 +105,7 @@ def _reference(label: str, given: Any, goals: Goals | None) -> list[float] | Non
 
 def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, str]:
     if isinstance(name, str) and ":" not in name:
-        check_name("problem", name, [*problems.CATALOGUE, "bbob", "network"])
+        check_name("problem", name, [*problems.CATALOGUE, *problems.TRADE_OFFS, "bbob", "network"])
         if name == "network":
             return _network(options, folder)
         name = parts.construct(BBOB, options) if name == "bbob" else _built_in(name, options)
@@ -117,6 +118,7 @@ def _objective(name: Any, options: dict[str, Any], folder: Path) -> tuple[Any, s
         return name, f"BBOB f{name.function}{_unless(1, ' i', name.instance)} {name.dim}-D"
     if isinstance(name, problems.Problem):
         moved = (_unless(None, " shift ", name.shift) + _unless(None, " rotation ", name.rotate)).strip()
+        moved += f"{name.objectives} objectives" * name.name.startswith("dtlz")
         return name, f"{name.name} {name.dim}-D" + (f" ({moved})" if moved else "")
     if facts := getattr(name, "meta_data", None):
         return name, f"{facts.name}{_unless(1, ' i', facts.instance)} {facts.n_variables}-D"

@@ -54,9 +54,6 @@ def _on_fairness(analysis: Analysis, description: dict[str, Any]) -> Iterator[st
             f"Values are noisy on {listed(noisy)}. Runs are compared by means of fresh evaluations of their answers, "
             "but curves show the luckiest evaluation so far."
         )
-    cells = [(setting, cell) for problem in noisy for setting, cell in analysis.cells[problem].items()]
-    if lucky := list(dict.fromkeys(setting for setting, cell in cells if not (cell.runs["value_error"] > 0).any())):
-        yield f"With {listed(lucky)}, the noise went unnoticed and values are too good: set noisy = true."
     for name in (setting["label"] for setting in description["settings"] if "optimiser" in setting):
         own = [(cells[name].runs["nfev"], problem) for problem, cells in analysis.cells.items() if name in cells]
         if early := sum(int((nfev < 0.9 * analysis.problems[problem]["budget"]).sum()) for nfev, problem in own):

@@ -85,8 +85,8 @@ class Matched(NamedTuple):
         if self.seeds < FEWEST_SEEDS:
             return share - 0.5, None, None
         variance = self.covariance(values)[0]
-        n = min(share * (1 - share) / variance if variance > 1e-20 else math.inf, self.independent)
-        pull = stats.t.isf(LEVEL / 2 / choices, self.seeds - 1) ** 2 / n
+        z, t = stats.norm.isf(LEVEL / 2 / choices), stats.t.isf(LEVEL / 2 / choices, self.seeds - 1)
+        pull = max(z**2 / self.independent, t**2 * variance / max(share * (1 - share), 1e-9))  # z² / effective runs
         reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
         return share - 0.5, float((share - 0.5 - reach) / (1 + pull)), float((share - 0.5 + reach) / (1 + pull))
 

@@ -147,7 +147,7 @@ def _escaped(text: str) -> str:
 @functools.cache
 def _letter(character: str) -> str:
     """pdfLaTeX has no glyph for most of Unicode, and shows the code point in its place."""
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if character in _ESCAPES or character.isascii():
         return _ESCAPES.get(character, character)
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:

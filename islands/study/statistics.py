@@ -79,7 +79,8 @@ class Analysis:
         for problem, cells in enumerate(self.cells.values()):
             for setting in cells.keys() & self.factors.places:
                 runs, ranks = cells[setting]
-                places[seeds.searchsorted(runs["seed"]), problem, *self.factors.places[setting]] = ranks
+                place: Any = seeds.searchsorted(runs["seed"]), problem, *self.factors.places[setting]
+                places[place] = ranks
         return Effects(places, names)
 
     @cached_property

@@ -139,16 +139,14 @@ class Study:
     def _perform(
         self, trials: list[Trial], records: dict[Trial, Record], how: Settings
     ) -> Generator[tuple[Trial, Record], None, None]:
-        """The runs that `records` lacks. Outside optimisers go last, once ours have found which problems are noisy."""
-        ours = [trial for trial in trials if not self.settings[trial.setting].optimiser]
-        yield from running.perform(
-            self._runner, [t for t in ours if t not in records], self._work, how.workers, how.address
-        )
-        noisy = frozenset(trial.case for trial in ours if records[trial]["summary"].get("value_error"))
-        outside = (trial for trial in trials if self.settings[trial.setting].optimiser)
-        new = [trial for trial in outside if records.get(trial, {}).get("noisy") != (trial.case in noisy)]
-        work = [math.inf] * len(self.cases)
-        yield from running.perform(replace(self._runner, noisy=noisy), new, work, how.workers, how.address)
+        """The runs that `records` lacks. Those that do not look for noise hear of it from those that do."""
+        ours = [trial for trial in trials if not self.settings[trial.setting].optimiser and trial not in records]
+        yield from running.perform(self._runner, ours, self._work, how.workers, how.address)
+        tested = {trial for trial, record in records.items() if record["summary"].get("value_error")}
+        noisy = frozenset(trial.case for trial in tested)
+        lucky = {t for t in records.keys() - tested if t.case in noisy and not records[t].get("knew_of_noise", True)}
+        rest, work = [t for t in trials if t not in records or t in lucky], [math.inf] * len(self.cases)
+        yield from running.perform(replace(self._runner, noisy=noisy), rest, work, how.workers, how.address)
 
     def estimate(self, out: FolderName | None = None) -> Estimate:
         """How many runs there are, how many `out` lacks, and about how long those take. Nothing is written."""

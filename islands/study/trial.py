@@ -18,6 +18,7 @@ from islands.evaluation.batch import Batch
 from islands.evaluation.objective import Objective
 from islands.hosts.local import LocalHost
 from islands.problems import BBOB, Problem
+from islands.problems.catalogue import TradeOff
 from islands.record.result import Result
 from islands.run.identity import Point, points_of
 from islands.run.search import objective_from
@@ -49,7 +50,7 @@ class Runner:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     """Of one sitting: a call of `Study.run`, all of whose runs get the user's files as they were first loaded."""
     noisy: frozenset[int] = frozenset()
-    """The cases on which an outside optimiser's answer is evaluated afresh."""
+    """The cases that other runs have found to be noisy."""
 
     def __call__(self, trials: Sequence[Trial]) -> list[Record]:
         with parts.loading_once(self.id):
@@ -73,12 +74,13 @@ class Runner:
 
     def is_users(self, pair: Pair) -> bool:
         """Whether its code is the user's. A built-in problem is all in its name."""
-        built_in = type(self.cases[pair[0]].fun) in (Problem, BBOB)
+        built_in = type(self.cases[pair[0]].fun) in (Problem, TradeOff, BBOB)
         return not built_in or bool(self.keywords(Trial(*pair, 0)).get("constraints"))
 
     def keywords(self, trial: Trial) -> dict[str, Any]:
         shared, own = self.settings[trial.setting].keywords, self.cases[trial.case].settings
-        return shared | own | {"seed": trial.seed, "progress": False}
+        found = {"noisy": True} if trial.case in self.noisy else {}
+        return found | shared | own | {"seed": trial.seed, "progress": False}
 
     def search(self, trial: Trial, **more: Any) -> Result:
         case = self.cases[trial.case]
@@ -101,8 +103,8 @@ class Runner:
     def record(self, trial: Trial) -> Record:
         case = self.cases[trial.case]
         if self.settings[trial.setting].optimiser:
-            began, (meter, answer), noisy = monotonic(), self._metered(trial), trial.case in self.noisy
-            return meter.record(answer, noisy) | {"seconds": monotonic() - began, "noisy": noisy}
+            began, (meter, answer) = monotonic(), self._metered(trial)
+            return meter.record(answer, bool(self.keywords(trial).get("noisy"))) | {"seconds": monotonic() - began}
         if case.goals:
             snapshots = fronts.Snapshots(self._budget(trial))
             result = self.search(trial, callback=snapshots.watch)
@@ -120,7 +122,7 @@ class Runner:
 
     def _guarded(self, trial: Trial) -> Record:
         try:
-            return self.record(trial)
+            return self.record(trial) | {"knew_of_noise": trial.case in self.noisy}
         except Terminated:
             raise
         except (Exception, SystemExit) as error:

@@ -101,10 +101,13 @@ def test_an_optimiser_of_another_shape_is_refused():
         Study(["sphere(dim=2)"], baselines={"DE": lambda fun, bounds: None})
 
 
-def test_noisy_runs_are_compared_by_fresh_evaluations():
-    rng = np.random.default_rng(0)
-    flat = {"name": lambda x: rng.normal(), "bounds": [(0, 1)] * 2, "noisy": True, "target": -1.5}
-    results = Study([flat], settings=SMALL | {"max_evals": 600}, seeds=3, baselines={"random": at_random}).run()
+def test_noisy_runs_are_compared_by_fresh_evaluations(tmp_path):
+    np.random.seed(0)
+    flat = {"name": lambda x: np.random.normal(), "bounds": [(0, 1)] * 2, "target": -1.5}
+    baselines = {"random": at_random, "a textbook swarm": "PSO"}
+    study = Study([flat], settings={"max_evals": 800, "algorithm": "pso"}, seeds=2, baselines=baselines)
+    results = study.run(tmp_path)
+    assert study.run(tmp_path).new_runs == 0
     assert min(results.improvements["value"].to_pylist()) < -2
     for run in results.runs.to_pylist():
         assert abs(run["value"]) < 4 * run["value_error"] < 2 and not run["reached"]
@@ -137,3 +140,8 @@ def test_the_manuals_three_lines_make_pycma_a_baseline(tmp_path, monkeypatch):
     study = Study(["sphere(dim=2)"], settings=SMALL | {"max_evals": 600}, seeds=1, baselines={"CMA": names["pycma"]})
     (run,) = only(study.run(), "CMA")
     assert (run["nfev"], run["reached"]) == (600, True) and not list(tmp_path.iterdir())
+
+
+def test_built_in_problems_know_their_objectives():
+    study = Study(["zdt1(dim=4)", "dtlz2(dim=6)", "dtlz2(dim=6, objectives=4)"], settings={"algorithm": "NSGA2"})
+    assert [len(case.goals) for case in study.cases] == [2, 3, 4]

@@ -56,8 +56,8 @@ def targets(view: View) -> Sheet | None:
                 sign = analysis.problems[label]["sign"]
                 costs = np.array([_best_by(rows_of(steps, run), sign, grid) for run in runs["run"]])
                 shares[series].append((costs[..., None] <= levels[label]).mean(axis=(0, 2)))
-        for series, found in shares.items():
-            view.tagged(series, panel.plot(grid, np.mean(found, axis=0), **view.look(series)))
+        for series, reached in shares.items():
+            view.tagged(series, panel.plot(grid, np.mean(reached, axis=0), **view.look(series)))
         panel.set(xscale="log", xlim=(grid[0], budget + 1))
         panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
         panel.xaxis.set_minor_formatter(ticker.NullFormatter())

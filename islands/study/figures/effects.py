@@ -13,7 +13,7 @@ MOST_INTERACTIONS, MOST_LEVELS = 6, 24
 
 
 def effects(view: View) -> Sheet | None:
-    analysis, labels, headings = view.analysis, [], []
+    analysis, labels, headings = view.analysis, list[str](), []
     if not analysis.levels:
         return None
     found = {row["factor"]: row["significant"] for row in analysis.effects if not row["by"]}

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 
 from islands.record.convergence import Columns, columns_of, held_by_epoch
 from islands.report.plot import INK, MOST_VECTORS, Sheet, draw_graph, draw_spread, epochs_behind, places_for, wrapped
-from islands.study.figures.view import View, rows_of
+from islands.study.figures.view import SETTING, View, rows_of
 
 NODES = {"G": ("GA island", "s", "#009e73"), "P": ("PSO island", "o", "#0072b2"), "-": ("other island", "D", INK)}
 KINDS = {"migrant": ["migrant", "neighbour"], "elite": ["elite"], "enhanced": ["enhanced"]}
@@ -20,7 +20,8 @@ def traffic(view: View) -> Sheet | None:
     runs, links = view.analysis.runs, view.results.links
     if not len(links := links.filter(pc.field("run").isin(runs["run"]))):
         return None
-    settings = _typical(view, runs["islands"] >= 1)
+    if not (settings := _typical(view, runs["islands"] >= 1)):
+        return None
     own = [links.filter(pc.field("setting") == setting) for setting in settings]
     graphs = [
         {kind: _graph_of(runs, each.filter(pc.field("kind").isin(kinds)), setting) for kind, kinds in KINDS.items()}
@@ -82,7 +83,7 @@ def _typical(view: View, eligible: np.ndarray) -> list[str]:
         [s for s in own if s in facet and s in keys] for facet in view.facets.values() for own in view.series.values()
     )
     chosen = dict.fromkeys(min(group, key=keys.__getitem__) for group in groups if group)
-    return sorted(chosen, key=view.baselines.__contains__)
+    return [setting for setting in chosen if view.colour == SETTING or setting not in view.baselines]
 
 
 def _draw_exchange(panel: Any, places: np.ndarray, roles: str, legs: dict[str, Columns], inches: float) -> None:
@@ -135,6 +136,6 @@ def _across(view: View, settings: list[str]) -> int:
 
 def _colour_bar(view: View, figure: Sheet, shapes: Any, panels: list[Any], label: str, **options: Any) -> None:
     figure.set_figheight(height := figure.get_figheight() + 0.5)
-    sizes = {"shrink": min(0.8, 3.5 / view.width), "aspect": 35, "pad": 0.06 / height}
+    sizes: Any = {"shrink": min(0.8, 3.5 / view.width), "aspect": 35, "pad": 0.06 / height}
     bar = figure.colorbar(shapes, ax=panels, label=label, location="bottom", **sizes, **options)
     bar.ax.tick_params(labelsize=view.font - 0.5)

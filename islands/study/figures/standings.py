@@ -75,7 +75,7 @@ def ranks(view: View) -> Sheet | None:
 
 
 def structure(view: View) -> Sheet | None:
-    analysis = view.analysis
+    analysis, count = view.analysis, len(view.analysis.friedman.ranks)
     known = {
         name: [row for row in analysis.measures if row["rank"] and row[name] is not None and math.isfinite(row[name])]
         for name in SHAPES
@@ -110,7 +110,7 @@ def structure(view: View) -> Sheet | None:
         fit_scale(panel, np.array([row[name] for row in rows]), "x")
         if name == "interval" and len(steps := sorted({row[name] for row in rows})) < 6:
             panel.set_xticks(steps, [f"{step:g}" for step in steps])
-        panel.set(xlabel=heading(name), ylim=(1.03 * len(analysis.friedman.ranks) + 0.5, 0.5 - 0.03 * len(rows)))
+        panel.set(xlabel=heading(name), ylim=(1.03 * count + 0.5, 0.5 - 0.03 * count))
         panel.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     figure.supylabel("Mean rank (1 is best)", fontsize="medium")
     return figure

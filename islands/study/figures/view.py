@@ -200,7 +200,7 @@ class View:
                         locator.set_params(nbins=count)
                     elif isinstance(locator, ticker.LogLocator):
                         low, high = sorted(axis.get_view_interval())
-                        sparse = {"subs": (1,)} if fit < 4 and high > 20 * low else {}
+                        sparse: Any = {"subs": (1,)} if fit < 4 and high > 20 * low else {}
                         locator.set_params(numticks=count + 1, **sparse)
 
 
