@@ -32,7 +32,7 @@ class NoisyAnswer:
 
     @property
     def applies(self) -> bool:
-        return self.coordinator.noise.found and self.coordinator.best_cost < math.inf
+        return self.coordinator.noise.found and self.coordinator.summaries[:, BEST_COST].min() < math.inf
 
     @property
     def spent(self) -> int:
