@@ -12,6 +12,7 @@ from islands.algorithms.operators.sqp_descent import CONVERGED, Descent
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.errors import check_count
 from islands.evaluation.ranking import INFEASIBLE
+from islands.space.variables import WHOLE
 
 MOST_VARIABLES = 300  # In one descent, whose steps cost their cube. Of more, each descent takes a random choice.
 FRESH, NEARBY, BEST = range(3)  # Where a descent starts.
@@ -20,7 +21,7 @@ REACH = (1.0, 0.3, 0.01)  # Its first step.
 
 @dataclass(frozen=True)
 class SQP(Recipe):
-    """Sequential quadratic programming with restarts. Descents move real variables, and restarts move the others too.
+    """Sequential quadratic programming with restarts. Whole numbers are relaxed, then rounded and held.
 
     With a `population`, every batch has at least that many candidates: mutants of the best fill it.
     """
@@ -44,8 +45,12 @@ class SQP(Recipe):
         return SimpleNamespace(
             positions=np.tile(habitat.low, (size, 1)),  # The best point of each descent, and migrants.
             costs=np.full(size, np.inf),
-            descent=Descent(habitat.low, habitat.high, habitat.linear),
+            descent=Descent(habitat.low + habitat.discrete / 2, habitat.high - habitat.discrete / 2, habitat.linear),
+            low=habitat.low,
+            high=habitat.high,
             discrete=habitat.discrete,
+            wholes=np.flatnonzero((habitat.space.kinds == WHOLE) & (habitat.linear is None)),
+            is_rounding=False,  # A descent with whole numbers relaxed has ended, and one with them held is to follow.
             reals=np.flatnonzero(~habitat.discrete),
             least=habitat.size if habitat.size_is_fixed else 1,
             generator=np.random.default_rng(habitat.seed),
@@ -55,7 +60,8 @@ class SQP(Recipe):
             slot=0,
             lead=0,  # The rows of a batch that are not there only to fill it.
             polished=math.inf,  # The lowest cost from which a descent has nothing more to gain.
-            before=math.inf,
+            before=math.inf,  # The lowest cost as the descent began,
+            record=habitat.low,  # and its point.
             outputs=None,
             linear=None,  # Which of the constraints are linear.
         )
@@ -79,18 +85,22 @@ class SQP(Recipe):
     def tell(self, state: SimpleNamespace, candidates: np.ndarray, costs: np.ndarray) -> None:
         outputs = np.where(costs < INFEASIBLE, costs, np.nan)[:, None] if state.outputs is None else state.outputs
         descent, best, state.outputs = state.descent, costs.argmin(), None
-        if descent.is_over:
-            state.before = state.costs.min()
+        if is_new := descent.is_over and not state.is_rounding:
+            state.before, state.record = state.costs.min(), state.positions[state.costs.argmin()].copy()
             state.slot = state.costs.argmin() if state.origin == BEST else state.costs.argmax()
-        if descent.is_over or costs[best] < state.costs[state.slot]:
+        if is_new or costs[best] < state.costs[state.slot]:
             state.positions[state.slot], state.costs[state.slot] = candidates[best], costs[best]
-        if not descent.is_over:
+        if descent.is_over:
+            first = costs[: state.lead].argmin()
+            if costs[first] < math.inf and len(free := _free_genes(state, candidates[first])):
+                start = candidates[first].clip(descent.low, descent.high)
+                descent.begin(start, outputs[first], free, state.discrete[free], REACH[state.origin])
+            state.is_rounding = False
+        else:
             record = state.costs.min()
             descent.tell(candidates[: state.lead], outputs[: state.lead], record if record < INFEASIBLE else math.inf)
-        elif len(state.reals) and costs[first := costs[: state.lead].argmin()] < math.inf:
-            free = np.sort(state.generator.permutation(state.reals)[:MOST_VARIABLES])
-            descent.begin(candidates[first].copy(), outputs[first], free, REACH[state.origin])
-        if descent.is_over:
+            state.is_rounding = descent.is_over and bool(descent.whole.any())
+        if descent.is_over and not state.is_rounding:
             self._review(state)
 
     def finds(self, state: SimpleNamespace) -> Finds:
@@ -101,7 +111,14 @@ class SQP(Recipe):
 
     def _starts(self, state: SimpleNamespace) -> np.ndarray:
         """Candidates, of which the best starts the next descent."""
-        low, high, size = state.descent.low, state.descent.high, len(state.costs)
+        low, high, size = state.low, state.high, len(state.costs)
+        if state.is_rounding:
+            noise = state.generator.uniform(-0.5, 0.5, (2 + len(state.wholes), len(low)))
+            return np.where(
+                state.discrete,
+                np.rint(state.descent.point + noise * np.isin(np.arange(len(low)), state.wholes)),
+                state.descent.point,
+            )
         if state.origin == FRESH:
             return state.generator.uniform(low, high, (size if state.costs.min() == math.inf else 1, len(low)))
         if state.origin == BEST:
@@ -125,9 +142,17 @@ class SQP(Recipe):
             state.origin = NEARBY if record < math.inf and state.tried[NEARBY] < state.tried[FRESH] else FRESH
 
 
+def _free_genes(state: SimpleNamespace, start: np.ndarray) -> np.ndarray:
+    """The reals and, in a first descent, the whole numbers. One that was mutated is held, or it would slide back."""
+    wholes = state.wholes[:0] if state.is_rounding or state.origin == BEST else state.wholes
+    if state.origin == NEARBY:
+        wholes = wholes[(np.rint(start) == np.rint(state.record))[wholes] & (state.generator.random() < 0.5)]
+    return np.sort(state.generator.permutation(np.append(state.reals, wholes))[:MOST_VARIABLES])
+
+
 def _mutants(state: SimpleNamespace, count: int) -> np.ndarray:
-    """Copies of the best member with a few genes changed. Whole numbers go first, since descents leave them."""
-    low, high, generator = state.descent.low, state.descent.high, state.generator
+    """Copies of the best member with a few genes changed. Whole numbers and choices go first."""
+    low, high, generator = state.low, state.high, state.generator
     shape, odds = (count, len(low)), np.where(state.discrete, 4.0, 1.0)
     draws = generator.exponential(size=shape) / odds
     changed = draws <= draws.min(axis=1, keepdims=True) + generator.exponential(2 / odds.sum(), (count, 1))

@@ -23,6 +23,7 @@ HOPELESS = 30  # It gives up when the record is this many times further than the
 ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints conflict.
 DAMPING = 0.2  # One step may lower the model's curvature to this share.
 CAUTIOUS = 0.9  # The share of the way to a bound that steps may go, once a call has failed there.
+NEAR_ENOUGH = 0.2  # A relaxed descent ends once no whole number moves by more.
 
 
 class Descent:
@@ -35,11 +36,16 @@ class Descent:
     def is_over(self) -> bool:
         return self.task >= CONVERGED
 
-    def begin(self, point: np.ndarray, outputs: np.ndarray, free: np.ndarray, reach: float) -> None:
-        """Descend in the genes `free`, with a first step of about `reach`."""
+    def begin(self, point: np.ndarray, outputs: np.ndarray, free: np.ndarray, whole: np.ndarray, reach: float) -> None:
+        """Descend in the genes `free`, with a first step of about `reach`.
+
+        Those that are `whole` are relaxed: they are evaluated rounded, and their slopes account for the fractions.
+        """
+        self.whole = whole
         self.point, self.free, self.width, self.reach = point, free, (self.high - self.low)[free], reach
         self.kept = np.append(0, 1 + np.flatnonzero(np.isfinite(outputs[1:])))
-        self.outputs, self.weights = outputs[self.kept], np.zeros(len(self.kept) - 1)
+        self.outputs = self.measured = outputs[self.kept]
+        self.weights = np.zeros(len(self.kept) - 1)
         self.jacobian = self.factor = self.moved = None
         self.iterations = self.slow = self.behind = self.failures = 0
         self.is_settling = self.is_restoring = self.stays_inside = False
@@ -63,7 +69,7 @@ class Descent:
         self.stays_inside |= bool(np.isnan(outputs[:, 0]).any())
         with np.errstate(all="ignore"):
             if self.task == STEPPING:
-                self._judge(genes[0], outputs[0])
+                self._judge(genes[0], outputs[0] + self._for_fractions(genes[0]))
             elif self._differentiate(np.where(self._are_probes(genes)[:, None], outputs, np.nan)):
                 self._plan(record)
 
@@ -72,11 +78,19 @@ class Descent:
         points[:, self.free] += steps * self.width
         return points.clip(self.low, self.high)
 
+    def _fractions(self, point: np.ndarray) -> np.ndarray:
+        return (point - np.rint(point))[self.free] * self.whole
+
+    def _for_fractions(self, point: np.ndarray) -> np.ndarray:
+        return times(self.slopes, self._fractions(point) / self.width)
+
     def _probe(self) -> None:
         """Ask for a gradient. Under linear constraints it is taken just inside them, so that every probe keeps them."""
         genes = self.point[self.free]
         sizes = np.minimum(self.fineness * np.maximum(abs(genes) / self.width, 0.1), COARSEST)
-        self.differences = np.where(genes + sizes * self.width > self.high[self.free], -sizes, sizes)
+        sizes = np.where(self.whole, np.where(self._fractions(self.point) < 0, -1, 1) / self.width, sizes)
+        ends = genes + sizes * self.width
+        self.differences = np.where((ends > self.high[self.free]) | (ends < self.low[self.free]), -sizes, sizes)
         if self.linear:
             self.base = self._inside(1.1 * sizes.max())
         self.task, self.wanted, self.is_retry = PROBING, np.arange(len(genes)), False
@@ -96,7 +110,7 @@ class Descent:
 
     def _differentiate(self, outputs: np.ndarray) -> bool:
         """True once the gradients are complete. A probe that fails is tried on the other side."""
-        changes = outputs[1:] - outputs[0] if self.linear else outputs - self.outputs
+        changes = outputs[1:] - outputs[0] if self.linear else outputs - self.measured
         slopes, known = self.slopes.copy(), np.isfinite(changes)
         slopes[:, self.wanted] = np.where(known, changes / self.differences[self.wanted, None], slopes.T[self.wanted]).T
         self.slopes, failed = slopes, (~known & np.isfinite(self.outputs)).any(axis=1)
@@ -113,15 +127,19 @@ class Descent:
         if self.moved is not None and self.factor is not None and not self.is_restoring:
             self._learn(self.moved, times((self.slopes - self.jacobian).T, np.append(1, self.multipliers)))
         self.jacobian, self.lengths, self.iterations = self.slopes, lengths_of(self.slopes), self.iterations + 1
-        self.inside = INSIDE * self.lengths[1:]
+        self.outputs, self.inside = self.measured + self._for_fractions(self.point), INSIDE * self.lengths[1:]
         if self.stays_inside:  # There are no values outside, so the probes must not cross.
-            self.inside = self.inside + 1.5 * abs(self.jacobian[1:] * self.differences).max(axis=1)
+            self.inside = self.inside + 1.5 * abs(self.jacobian[1:] * self.differences * ~self.whole).max(axis=1)
         if self.factor is None:
             self.factor, self.updates = np.eye(len(self.free)) * math.sqrt(self.reach / self.lengths[0]), 0
         self._aim()
         if not self.is_restoring and self.task == STEPPING:
             self.behind = self.behind + 1 if self.outputs[0] - record > HOPELESS * self.gain else 0
-        if self.behind >= 2 or self.slow >= 4 or self.iterations > 100 + 5 * len(self.free):
+        if (
+            self.behind >= 2
+            or self.slow >= 4
+            or self.iterations > (20 if self.whole.any() else 100) + 2 * len(self.free)
+        ):
             self.task = GIVEN_UP
 
     def _aim(self) -> None:
@@ -252,8 +270,11 @@ class Descent:
     def _take(self, point: np.ndarray, outputs: np.ndarray, gain: float) -> None:
         is_slow = gain < (0.03 * self._merit(self.outputs) if self.is_restoring else 1e-9 * abs(outputs[0]))
         self.moved, self.slow = (point - self.point)[self.free] / self.width, self.slow + 1 if is_slow else 0
-        self.point, self.outputs = point, outputs
-        if self.is_settling and not (outputs[1:] > 0).any():
+        self.point, self.outputs, self.measured = point, outputs, outputs - self._for_fractions(point)
+        is_near_enough = (
+            self.whole.any() and not self.is_restoring and abs(self.moved * self.width)[self.whole].max() < NEAR_ENOUGH
+        )
+        if is_near_enough or (self.is_settling and not (outputs[1:] > 0).any()):
             self.task = CONVERGED
         else:
             self._probe()
