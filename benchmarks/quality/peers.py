@@ -67,17 +67,20 @@ def scipy_de(trial: Trial) -> None:
         )
 
 
-def pycma_ipop(trial: Trial) -> None:
+def _pycma(trial: Trial, bipop: bool = False, **more: Any) -> None:
     import cma
 
     rng = np.random.default_rng(trial.task.seed)
-    options = {"bounds": [trial.low, trial.high], "verbose": -9, "seed": trial.task.seed}
+    options = {"bounds": [trial.low, trial.high], "verbose": -9, "seed": trial.task.seed} | more
     width = trial.high[0] - trial.low[0]
 
     def start() -> np.ndarray:
         return rng.uniform(trial.low + width / 10, trial.high - width / 10)
 
-    cma.fmin2(None, start, width / 5, options, restarts=20, parallel_objective=lambda rows: trial.many(rows).tolist())
+    def many(rows: Any) -> list[float]:
+        return trial.many(rows).tolist()
+
+    cma.fmin2(None, start, width / 5, options, restarts=20, bipop=bipop, parallel_objective=many)
 
 
 def _minion(trial: Trial, name: str) -> None:
@@ -97,9 +100,12 @@ PEERS = {
     "pygmo sga and pso ring": pygmo_ring,
     "pygmo sade": pygmo_sade,
     "SciPy DE": scipy_de,
-    "pycma IPOP": pycma_ipop,
+    "pycma IPOP": _pycma,
+    "pycma BIPOP": lambda trial: _pycma(trial, bipop=True),
     "minionpy jSO": lambda trial: _minion(trial, "jSO"),
     "minionpy ARRDE": lambda trial: _minion(trial, "ARRDE"),
 }
+LARGE_PEERS = {"pycma diagonal IPOP": lambda trial: _pycma(trial, CMA_diagonal=True)}
+"""Run only with many variables, where a full covariance is slow to learn."""
 PACKAGES = {"pygmo": "pygmo", "SciPy": "scipy", "pycma": "cma", "minionpy": "minionpy"}
 """The distribution behind the first word of each name."""

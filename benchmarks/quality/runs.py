@@ -12,7 +12,7 @@ import numpy as np
 
 import islands
 import islands.problems
-from benchmarks.quality.peers import PACKAGES, PEERS
+from benchmarks.quality.peers import LARGE_PEERS, PACKAGES, PEERS
 from benchmarks.quality.trial import Over, Task, Trial
 
 CACHE = Path(__file__).parent.parent / ".cache" / "quality"
@@ -27,7 +27,7 @@ def ours(task: Task, **settings: Any) -> float:
     trial = Trial(task)
     bounds = [islands.Integer(*pair) for pair in trial.bounds[: task.integers]] + trial.bounds[task.integers :]
     with contextlib.suppress(Over):
-        islands.minimize(trial.many, bounds, batch=True, max_evals=task.budget, seed=task.seed, **settings)
+        islands.minimize(trial.many, bounds, batch=True, seed=task.seed, **{"max_evals": task.budget} | settings)
     return trial.gap
 
 
@@ -36,7 +36,7 @@ def peer(task: Task, name: str) -> float:
     if not path.exists():
         trial = Trial(task)
         with contextlib.suppress(Over):
-            PEERS[name](trial)
+            (PEERS | LARGE_PEERS)[name](trial)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(float(trial.gap)))
     return json.loads(path.read_text())

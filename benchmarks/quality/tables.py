@@ -10,12 +10,12 @@ import islands
 from benchmarks.quality.designs import DESIGNS
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.plot import draw
-from benchmarks.quality.runs import bbob, gaps
+from benchmarks.quality.runs import bbob, gaps, ours
 from benchmarks.quality.trial import TARGETS, Task, share
 from benchmarks.speed.race import table
 
 DEFAULT = {"algorithm": "hgapso"}
-OURS = {f'"{name}"': {"algorithm": name} for name in ("hgapso", "portfolio", "ga", "pso")}
+OURS = {f'"{name}"': {"algorithm": name} for name in ("hgapso", "ga", "pso")}
 SIZES = [(10, 100), (10, 1000), (10, 10_000), (20, 10_000)]  # Variables, and evaluations a variable.
 GROUPS = {
     "Separable (f1-5)": slice(0, 5),
@@ -25,12 +25,12 @@ GROUPS = {
     "Weak structure (f20-24)": slice(19, 24),
 }
 ABLATIONS = {
-    "No coordinator (`exchange=False`)": DEFAULT | {"exchange": False},
+    "No breeding (`exchange=False`)": DEFAULT | {"exchange": False},
     'No migration (`topology="isolated"`)': DEFAULT | {"topology": "isolated"},
     "Neither": DEFAULT | {"exchange": False, "topology": "isolated"},
     **{
         f"One `{name}`": {"algorithm": name, "n_islands": 1}
-        for name in ("AdaptivePSO", "AdaptiveGA", "Polish", "CMAES")
+        for name in ("EnhancingPSO", "DifferentialEvolution", "Polish", "CMAES")
     },
 }
 
@@ -70,14 +70,23 @@ def ablation(instances: range) -> None:
     table("Ablation", method, ["Variant", *_headings(whole)], rows)
 
 
+def stopped(instances: range) -> None:
+    told = bbob(10, 10_000, instances)
+    cut = np.array([ours(task._replace(budget=task.budget // 10), max_evals=task.budget) for task in told])
+    rows = [["Stopped", f"{share(cut).mean():.3f}"], ["Told", f"{_shares(DEFAULT, (10, 1000), instances).mean():.3f}"]]
+    method = "The default at 10-D and 1,000 x D: stopped at a tenth of 10,000 x D, or told its budget."
+    table("Stopped early", method, ["Run", "Share of targets"], rows)
+
+
 def large(instances: range) -> None:
-    optimisers: list[Any] = [DEFAULT, "pygmo pso", "pygmo sade"]
+    optimisers: list[Any] = [DEFAULT, "pygmo pso", "pygmo sade", "pycma IPOP", "pycma diagonal IPOP"]
 
     def median(function: str, optimiser: Any) -> str:
         gap = np.median(gaps([Task(function, seed, 200, 400_000) for seed in instances], optimiser))
         return f"{gap:.3g}"
 
-    rows = ([name, *(median(name, how) for how in optimisers)] for name in ("rastrigin", "rosenbrock", "ackley"))
+    names = [turn + name for turn in ("", "rotated ") for name in ("rastrigin", "rosenbrock", "ackley")]
+    rows = ([name, *(median(name, how) for how in optimisers)] for name in names)
     method = "Shifted, with 400,000 evaluations. The median distance of the best value from the optimum."
     table("200 variables", method, ["Function", '"hgapso"', *optimisers[1:]], rows)
 
@@ -85,12 +94,12 @@ def large(instances: range) -> None:
 def _duels(title: str, method: str, tasks: list[Task], peers: list[str]) -> None:
     """By function, the default's median gap against each peer's. Gaps within 0.1%, or below 1e-8, are equal."""
     names = np.array(list(dict.fromkeys(str(task.function).removeprefix("cec") for task in tasks)))
-    ours, *others = (
+    own, *others = (
         np.median(gaps(tasks, how).clip(TARGETS[-1]).reshape(len(names), -1), axis=1) for how in (DEFAULT, *peers)
     )
 
     def row(peer: str, theirs: np.ndarray) -> list[Any]:
-        better, worse = int((1.001 * ours < theirs).sum()), names[ours > 1.001 * theirs]
+        better, worse = int((1.001 * own < theirs).sum()), names[own > 1.001 * theirs]
         return [peer, better, len(names) - better - len(worse), len(worse), " ".join(f"f{name}" for name in worse)]
 
     table(title, method, ["Against", "Better", "Equal", "Worse", "Worse on"], map(row, peers, others))

@@ -15,7 +15,7 @@ class Over(BaseException):
 
 
 class Task(NamedTuple):
-    """`function` is a BBOB number, "cec7" or a built-in's name. The first `integers` variables are whole."""
+    """`function` is a BBOB number, "cec7", "ackley" or "rotated ackley". The first `integers` variables are whole."""
 
     function: int | str
     instance: int
@@ -44,7 +44,9 @@ class Trial:
             self.problem = lambda rows: function(rows.tolist())
             self.optimum, self.bounds = 100.0 * number, [(-100.0, 100.0)] * task.dim
         else:
-            self.problem, self.enough = islands.problems.get(task.function, task.dim, shift=task.instance), 0.0
+            *rotated, name = task.function.split()
+            moves = {"shift": task.instance, "rotate": task.instance if rotated else None}
+            self.problem, self.enough = islands.problems.get(name, task.dim, **moves), 0.0
             self.optimum, self.bounds = self.problem.optimum, list(self.problem.bounds)
         self.low, self.high = np.array(self.bounds).T
 

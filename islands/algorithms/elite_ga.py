@@ -15,8 +15,9 @@ from islands.algorithms.state import numbers
 from islands.compiling.jit import kernel
 from islands.evaluation.ranking import rank
 
-RADIUS = 0.08  # Elites closer than this count as one.
-NARROWEST, NARROWING = 4, 75.0  # Parents come from a top that narrows to this many, half way after so many flights.
+RADIUS, TIE = 0.08, 0.01  # When two elites count as one: see `Elites`.
+NARROWEST = 4  # Parents come from a top of random size, from this many to all.
+NARROWING = 40  # Flights. Small tops grow likelier over the first four times this many.
 MUTATED = 0.5  # The share of children with a gene or two drawn afresh.
 
 
@@ -37,8 +38,9 @@ def _breed(ga: Population, order: np.ndarray, stream: np.ndarray, child: np.ndar
 
     `order` ranks the elites, of which there must be two.
     """
-    (parents, costs, width, _), flights = ga.elites, ga.scalars[0].flights
-    top = min(count_below(costs, math.inf), NARROWEST + int(len(costs) / (1 + (flights / NARROWING) ** 2)))
+    parents, costs, width = ga.elites.positions, ga.elites.costs, ga.elites.width
+    share = math.pow(random.uniform(stream), min(0.5 + ga.scalars[0].flights / NARROWING, 4.5))
+    top = min(count_below(costs, math.inf), NARROWEST + int(share * len(costs)))
     first, second = random.below(stream, top), random.below(stream, top - 1)
     second += second >= first
     better, worse = parents[order[min(first, second)]], parents[order[max(first, second)]]
@@ -100,7 +102,7 @@ class EliteGA(SizedRecipe):
     def start(self, habitat: Habitat) -> Population:
         size = max(habitat.size, 4)
         x = np.tile(habitat.low, (size, 1))
-        elites = Elites(x.copy(), np.full(size, np.inf), habitat.high - habitat.low, RADIUS)
+        elites = Elites(x.copy(), np.full(size, np.inf), habitat.high - habitat.low, RADIUS, TIE)
         order, stream = np.zeros(size, dtype=np.int64), random.start(habitat.seed)
         return Population(
             x, elites, np.zeros(habitat.dim), order, habitat.low, habitat.high, stream, numbers(flights=0)

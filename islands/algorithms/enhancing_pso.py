@@ -10,7 +10,7 @@ import numpy as np
 
 from islands.algorithms import cmaes
 from islands.algorithms import stream as random
-from islands.algorithms.elite_ga import RADIUS
+from islands.algorithms.elite_ga import RADIUS, TIE
 from islands.algorithms.operators import covariance, linear
 from islands.algorithms.operators.elites import (
     UNBRED,
@@ -222,7 +222,7 @@ class EnhancingPSO(SizedRecipe):
             polish=polish,
             positions=positions,
             costs=costs,
-            elites=Elites(positions[1:], costs[1:], habitat.high - habitat.low, RADIUS),
+            elites=Elites(positions[1:], costs[1:], habitat.high - habitat.low, RADIUS, TIE),
             queue=Queue(waiting.copy(), waiting.copy(), np.zeros(len(waiting))),
             finds=finds,
             earlier=np.full((len(KEPT), 3, REMEMBERED), np.inf),

@@ -57,8 +57,8 @@ def _mutate(search: LocalSearch, point: np.ndarray, j: int) -> None:
 
 
 @kernel(allocates=False)
-def _sample(search: LocalSearch) -> None:
-    """Points, from the best of which a descent will start. They are random, or hops from the best member.
+def _sample(search: LocalSearch) -> int:
+    """Write and count points, from the best of which a descent will start: random ones, or hops from the best member.
 
     A hop draws up to three adjacent genes afresh. With the descent that follows, that is basin hopping.
     """
@@ -72,14 +72,16 @@ def _sample(search: LocalSearch) -> None:
             first = random.below(stream, dim - count + 1)
             for j in range(dim):
                 x[i, j] = x[i, j] if first <= j < first + count else search.positions[base, j]
+    elif scalars.spent:  # The best of many would seldom lie in a narrow or a shallow basin.
+        return max(scalars.least, int(math.pow(scalars.size + 1.0, random.uniform(stream))))
+    return scalars.size
 
 
 @kernel(allocates=False)
 def _ask(search: LocalSearch) -> int:
     scalars, x, dim = search.scalars[0], search.candidates, len(search.low)
     if scalars.task == SAMPLE:
-        _sample(search)
-        return scalars.size
+        return _sample(search)
     if scalars.task == DESCEND:
         n = scalars.lead = min(descents.wanted(search.descent), len(x))
         for i in range(n):

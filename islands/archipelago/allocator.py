@@ -15,7 +15,8 @@ from islands.evaluation.ranking import INFEASIBLE
 EARNED = 0.75  # The most of the budget that goes by success. The rest goes by the priors.
 MEMORY = 0.4  # Success is remembered over this share of the run so far.
 FADING = 1, 4  # An idle lead fades with the run's growth since: to the higher power if the recipe only `refines`.
-WORTHWHILE = 0.002  # A gain counts if it is this share of the way from the record to the islands' median best.
+WORTHWHILE = 0.003  # A gain counts if it is this share of the way from the record to the worst island's best,
+TRIED = 0.15  # of those that have had this much of an even share.
 GROWTH, SHORTEST, LONGEST = 0.05, 10, 200  # An epoch's share of the run so far, and its evaluations a variable.
 LONG_ENOUGH = 4000  # Evaluations. In few variables an epoch may still be this long, since each has a cost of its own.
 USUAL_ISLANDS = 8  # With more, the shortest and the longest epoch grow in proportion.
@@ -36,13 +37,13 @@ class Success:
     since: float = 0.0  # and the run's evaluations then.
     spent: float = 0.0
 
-    def credit(self, costs: list[float], kinds: np.ndarray, fading: list[int], spent: float) -> None:
-        """Take in each island's best cost. Refining another kind's last digits earns nothing."""
-        if (best := min(costs)) < min(self.record, INFEASIBLE):  # Violations depend on the constraints' units.
-            kind = int(kinds[costs.index(best)])
-            alike = sorted(cost for cost in costs if cost < INFEASIBLE)
+    def credit(self, costs: np.ndarray, evaluations: np.ndarray, kinds: np.ndarray, fading: list[int]) -> None:
+        """Take in each island's best cost and count. Refining another kind's last digits earns nothing."""
+        best, spent = costs.item(finder := costs.argmin()), float(evaluations.sum())
+        if best < min(self.record, INFEASIBLE):  # Violations depend on the constraints' units.
+            kind, tried = int(kinds[finder]), (evaluations >= TRIED * spent / len(costs)) & (costs < INFEASIBLE)
             gain = (self.mark if kind == self.leader else self.record) - best
-            if gain > WORTHWHILE * (alike[len(alike) // 2] - best):
+            if gain > WORTHWHILE * (float(costs.max(initial=best, where=tried)) - best):
                 self.leader, self.mark, self.since = kind, best, spent
             self.record = best
         if spent > self.spent:
@@ -84,7 +85,7 @@ class Allocator(Budget):
         return self.grants[epoch]
 
     def review(self, epoch: int, summaries: np.ndarray) -> None:
-        self.success.credit(summaries[:, BEST_COST].tolist(), self.kinds, self.fading, float(summaries[:, NFEV].sum()))
+        self.success.credit(summaries[:, BEST_COST], summaries[:, NFEV], self.kinds, self.fading)
         self.grants[epoch + 1 + self.plan.delay] = self._after(self.grants[epoch + self.plan.delay], summaries)
         del self.grants[epoch]
 

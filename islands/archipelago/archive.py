@@ -57,7 +57,7 @@ def _add(elites: Elites, finders: np.ndarray, rows: np.ndarray) -> None:
         if rows[k, mail.KIND] == mail.FOUND and origin != UNFINISHED:
             point, bred = rows[k][mail.HEADER : mail.HEADER + len(elites.width)], 1.0 if origin == BRED else 0.0
             for i in range(len(finders)):
-                if elites.costs[i] < np.inf and is_close(elites, i, point):
+                if elites.costs[i] < np.inf and is_close(elites, i, point, 1.0):
                     bred = finders[i, 1]
             slot = admit(elites, point, rows[k, mail.COST])
             if slot >= 0:

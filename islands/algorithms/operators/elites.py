@@ -7,6 +7,7 @@ import numpy as np
 
 from islands.algorithms.operators import linear
 from islands.compiling.jit import kernel
+from islands.evaluation.ranking import INFEASIBLE
 
 MOST_FINDS, MOST_FOUND_GENES = 32, 20_000  # In one epoch, on one island.
 
@@ -18,14 +19,19 @@ class Elites(NamedTuple):
     costs: np.ndarray
     width: np.ndarray
     radius: float
+    tie: float = 0.0
+    """Points whose costs differ by less than this share of the pool's range are close from three times as far.
+
+    Genes that do not matter would otherwise fill the pool with copies of one optimum.
+    """
 
 
 @kernel(allocates=False, reorder=True)
-def is_close(elites: Elites, i: int, point: np.ndarray) -> bool:
+def is_close(elites: Elites, i: int, point: np.ndarray, reach: float) -> bool:
     total = 0.0
     for j in range(len(point)):
         total += ((elites.positions[i, j] - point[j]) / elites.width[j]) ** 2
-    return total < elites.radius**2 * len(point)
+    return total < (reach * elites.radius) ** 2 * len(point)
 
 
 @kernel(allocates=False)
@@ -43,11 +49,15 @@ def admit(elites: Elites, point: np.ndarray, cost: float) -> int:
     slot = linear.highest(costs, len(costs))
     if not cost < costs[slot]:
         return -1
+    best, worst = costs[linear.lowest(costs, len(costs))], -math.inf
+    for other in costs:
+        worst = max(worst, other) if other < INFEASIBLE else worst
+    tie = elites.tie * (worst - best)
     for i in range(len(costs)):
-        if costs[i] <= cost and is_close(elites, i, point):
+        if costs[i] <= cost and is_close(elites, i, point, 3.0 if cost - costs[i] < tie else 1.0):
             return -1
     for i in range(len(costs)):
-        if cost < costs[i] < math.inf and is_close(elites, i, point):
+        if cost < costs[i] < math.inf and is_close(elites, i, point, 3.0 if costs[i] - cost < tie else 1.0):
             costs[i], slot = math.inf, i
     linear.copy(point, elites.positions[slot])
     costs[slot] = cost
