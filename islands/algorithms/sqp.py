@@ -131,7 +131,9 @@ class SQP(Recipe):
         if len(state.reals) and state.descent.task == CONVERGED:
             note_find(state.finds, state.positions[state.slot], cost, UNBRED)
         has_gained = cost < INFEASIBLE and cost < state.before - 1e-5 * abs(cost)
-        is_whole = len(state.reals) <= MOST_VARIABLES and state.descent.task == CONVERGED
+        is_whole = (
+            len(state.reals) <= MOST_VARIABLES and state.descent.task == CONVERGED and not state.descent.is_fenced
+        )
         if cost == record and (is_whole or (state.origin == BEST and not has_gained)):
             state.polished = record
         if state.origin != BEST:

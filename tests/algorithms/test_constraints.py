@@ -78,7 +78,23 @@ def test_a_descent_bears_values_that_are_printed_with_six_digits():
     assert descend(printed, max_evals=500).fun == pytest.approx(10 - ROOT, abs=1e-3)
 
 
-def test_restarts_move_the_whole_numbers_that_descents_hold():
+@pytest.mark.parametrize("beyond", [5.0, math.nan])
+def test_a_descent_goes_on_along_a_jump_or_a_region_that_fails(beyond):
+    def priced(x):
+        return ((x - [0.2, 0.4, 0.6, 0.8, 1]) ** 2).sum() + (beyond if x[4] > 0.3 else 0)
+
+    result = descend(priced, [(-1, 1)] * 5, constraints=lambda x: x[:4].sum() - 1, max_evals=500)
+    assert result.fun == pytest.approx(0.74, abs=2e-3)
+
+
+def test_many_whole_numbers_are_relaxed_and_then_rounded():
+    loads, units = np.array([61, 37, 19, 7, 1, 12, 25, 3]), np.array([0.1] * 6 + [1, 1])
+    bounds = [islands.Integer(1, 200)] * 6 + [(0.1, 20)] * 2
+    result = descend(lambda x: units @ x, bounds, constraints=lambda x: loads @ (units * x) ** -3 - 1, max_evals=800)
+    assert result.fun == pytest.approx((loads**0.25).sum() ** (4 / 3), rel=1e-3)  # The optimum with no rounding.
+
+
+def test_a_whole_number_and_a_real_on_a_log_scale_reach_their_optimum():
     space = {"n": islands.Integer(1, 30), "r": islands.Real(0.01, 10, log=True)}
     result = descend(lambda p: p["n"] + 4 * p["r"], space, constraints=lambda p: 49 - p["n"] * p["r"], max_evals=600)
     assert result.x == {"n": 14, "r": pytest.approx(3.5)}

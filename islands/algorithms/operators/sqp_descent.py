@@ -14,7 +14,7 @@ import numpy as np
 
 from islands.algorithms.operators.quadratic import lengths_of, nearest, times
 
-PROBING, STEPPING, CONVERGED, GIVEN_UP = range(4)
+PROBING, STEPPING, BLAMING, CONVERGED, GIVEN_UP = range(5)
 FINEST, COARSEST = 2e-8, 1e-2  # A finite difference, as a share of its gene's size.
 INSIDE = 1e-12  # Steps aim this far inside each constraint, since rounding would leave half of them outside.
 PRECISION = 1e-11  # It has converged when the gain in sight is this share of the value.
@@ -24,6 +24,7 @@ ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints
 DAMPING = 0.2  # One step may lower the model's curvature to this share.
 CAUTIOUS = 0.9  # The share of the way to a bound that steps may go, once a call has failed there.
 NEAR_ENOUGH = 0.2  # A relaxed descent ends once no whole number moves by more.
+SHORT = 0.07  # A step that was cut to this share may have met a jump.
 
 
 class Descent:
@@ -48,13 +49,15 @@ class Descent:
         self.weights = np.zeros(len(self.kept) - 1)
         self.jacobian = self.factor = self.moved = None
         self.iterations = self.slow = self.behind = self.failures = 0
-        self.is_settling = self.is_restoring = self.stays_inside = False
-        self.approach = 1.0
+        self.is_fenced = self.is_settling = self.is_restoring = self.stays_inside = False
+        self.approach, self.floor, self.ceiling = 1.0, self.low[free], self.high[free]
         self._probe()
 
     def ask(self) -> np.ndarray:
         if self.task == STEPPING:
             return self._moved(self.point, self.step[None])
+        if self.task == BLAMING:
+            return self._moved(self.point, np.diag(self.refused))
         steps = np.eye(len(self.free))[self.wanted] * self.differences[self.wanted, None]
         if not self.linear:
             return self._moved(self.point, steps)
@@ -70,6 +73,8 @@ class Descent:
         with np.errstate(all="ignore"):
             if self.task == STEPPING:
                 self._judge(genes[0], outputs[0] + self._for_fractions(genes[0]))
+            elif self.task == BLAMING:
+                self._blame(outputs[:, 0])
             elif self._differentiate(np.where(self._are_probes(genes)[:, None], outputs, np.nan)):
                 self._plan(record)
 
@@ -182,8 +187,8 @@ class Descent:
         """The bounds and the linear constraints, as `normals @ step <= limits`."""
         genes, axes = self.point[self.free], np.eye(len(self.free))
         parts = [
-            (axes, (self.high[self.free] - genes) / self.width),
-            (-axes, (genes - self.low[self.free]) / self.width),
+            (axes, (self.ceiling - genes) / self.width),
+            (-axes, (genes - self.floor) / self.width),
         ]
         if self.linear:
             parts.append(self.linear.limits(self.point, self.free))
@@ -235,7 +240,7 @@ class Descent:
         if merit < needed:
             return self._take(point, outputs, before - merit)
         if self.cuts < MOST_CUTS:
-            slope = self.share * self.gain
+            slope, self.refused = self.share * self.gain, (point - self.point)[self.free] / self.width
             self.share *= max(slope / 2 / (merit - before + slope), 0.1) if needed <= merit < math.inf else 0.5
             self.step, self.cuts, self.corrections, self.best = self.share * self.direction, self.cuts + 1, 0, None
         elif self.is_restoring:
@@ -276,8 +281,21 @@ class Descent:
         )
         if is_near_enough or (self.is_settling and not (outputs[1:] > 0).any()):
             self.task = CONVERGED
+        elif self.share < SHORT and not (self.is_restoring or self.linear or self.whole.any()):
+            self.task, self.refused = BLAMING, self.refused - self.moved
         else:
             self._probe()
+
+    def _blame(self, values: np.ndarray) -> None:
+        """Each gene has made the last refused step alone. One whose value jumps or fails there gets a bound."""
+        errors = np.nan_to_num(abs(values - self.outputs[0] - self.jacobian[0] * self.refused), nan=np.inf)
+        is_blamed = np.arange(len(errors)) == errors.argmax()
+        smooth = np.where(is_blamed, abs(self.jacobian[0] * self.refused) / 10, errors).sum()
+        if errors.max() > 100 * smooth:
+            self.floor = np.where(is_blamed & (self.refused < 0), self.point[self.free], self.floor)
+            self.ceiling = np.where(is_blamed & (self.refused > 0), self.point[self.free], self.ceiling)
+            self.is_fenced = True
+        self._probe()
 
     def _learn(self, s: np.ndarray, y: np.ndarray) -> None:
         """A BFGS update of the factor of the inverse Hessian, for the step `s` that changed the gradient by `y`."""
