@@ -81,13 +81,13 @@ def speed(seeds: int) -> None:
     task = tasks.ordering("tour", 100, instance=1)
 
     def search(name: str, budget: int) -> None:
-        if name == OURS:
-            islands.minimize(task.function, task.bounds, args=task.args, max_evals=budget, seed=1)
+        if name not in peers.PEERS:
+            islands.minimize(task.function, task.bounds, args=task.args, max_evals=budget, seed=1, algorithm=name)
         else:
             tasks.Trial(task, budget, 1).run(peers.PEERS[name])
 
-    for name, budget in ((OURS, 500_000), ("pymoo GA", 5000), ("DEAP GA", 10_000)):
-        search(name, 500)
+    for name, budget in (("hgapso", 200_000), ("GA", 200_000), ("pymoo GA", 5000), ("DEAP GA", 10_000)):
+        search(name, budget // 5)
         began = time.process_time()
         search(name, budget)
         print(f"{name}: {budget / (time.process_time() - began):,.0f}")

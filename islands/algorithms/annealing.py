@@ -22,7 +22,7 @@ from islands.compiling.jit import kernel
 from islands.evaluation.ranking import INFEASIBLE
 
 STARTING, DESCENDING, COOL, HOT, QUENCHING = range(5)
-CURRENT, CYCLE_BEST, CHILD = range(3)
+CURRENT, CYCLE_BEST, CHILD, MERGED = range(4)
 KEY = 4  # In a row of `tried`, after the move.
 COOL_RATE, HOTTEST_RATE = 0.02, 0.35  # Shares of evaluations that go uphill. The longer a hot phase, the hotter.
 QUENCHED = 0.06  # The share of a cycle that ends it.
@@ -115,7 +115,10 @@ def _ask(walk: Walk) -> int:
             walk.tried[i, KEY] = scalars.waiting = 0
         return scalars.fewest
     count = max(scalars.fewest, min(int(0.8 / (scalars.taken + 1e-9)), len(walk.candidates)))
-    for i in range(count):
+    if scalars.merged:
+        linear.copy(walk.rows[MERGED], walk.candidates[0])
+        walk.tried[0, KEY] = 0
+    for i in range(scalars.merged, count):
         for repeats in range(2 * MOST_REPEATS):
             _propose(walk, i)
             row = walk.candidates[i]
@@ -156,6 +159,23 @@ def _learn(walk: Walk, i: int, change: float) -> None:
         rate, pace = first * (left / length) ** 2, min(pace, 200 / (first * length))
     steered = scalars.temperature * math.exp(pace * (rate - (0 < change <= walk.limits[i])))
     scalars.temperature = min(steered or 0.1 * scalars.usual, OUTLYING * scalars.usual)
+
+
+@kernel(allocates=False)
+def _merge(walk: Walk, costs: np.ndarray, chosen: int) -> bool:
+    """Add to the chosen move the others that gained and touch other genes, to be tried next, if there are any."""
+    current, merged, found = walk.rows[CURRENT], walk.rows[MERGED], False
+    for i in range(len(costs)):
+        if i != chosen and costs[i] < walk.scalars[0].cost:
+            row, clashes = walk.candidates[i], False
+            if not found:
+                linear.copy(walk.candidates[chosen], merged)
+            for j in range(len(row)):
+                clashes |= row[j] != current[j] and merged[j] != current[j]
+            for j in range(0 if clashes else len(row)):
+                merged[j] = merged[j] if row[j] == current[j] else row[j]
+            found |= not clashes
+    return found
 
 
 @kernel(allocates=False)
@@ -200,6 +220,7 @@ def _tell(walk: Walk, costs: np.ndarray) -> None:
         spend(scalars, 1)
         if scalars.spent % 16 == 0:
             bandit.review(walk.ways, 0.97)
+    scalars.merged = chosen >= 0 and scalars.cost < math.inf and _merge(walk, costs, chosen)
     if chosen >= 0:
         _go(walk, walk.candidates[chosen], costs[chosen])
     _advance(walk)
@@ -222,13 +243,14 @@ class Annealing(SizedRecipe):
         x, around = spread("uniform", habitat), moves.neighbourhood_of(habitat.space.genome, habitat.seed)
         breadth = int(habitat.dim + (np.ptp(around.genome.orders, axis=1) ** 2).sum())
         counts = dict.fromkeys(
-            ("phase", "spent", "began", "end", "last", "stalled", "waiting", "child_origin", "is_infeasible"), 0
+            ("phase", "spent", "began", "end", "last", "stalled", "waiting", "child_origin", "is_infeasible", "merged"),
+            0,
         )
         return Walk(
             candidates=x,
             positions=x[:1].copy(),
             costs=np.full(1, np.inf),
-            rows=np.zeros((3, habitat.dim)),
+            rows=np.zeros((4, habitat.dim)),
             tried=np.zeros((len(x), 5), dtype=np.int64),
             limits=np.zeros(len(x)),
             around=around,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.compiling.jit import kernel
-from islands.evaluation.ranking import rank
+from islands.evaluation.keys import sort_keys
 from islands.space.space import Space
 from islands.space.variables import POSITION, REAL, array_of
 
@@ -63,20 +63,7 @@ def decode(decoder: Decoder, genes: np.ndarray, x: np.ndarray, order: np.ndarray
                 x[decoder.slots[j]] = decoder.listed[int(decoder.bases[j] + count)]
     for k in range(len(decoder.orders)):
         start, stop = decoder.orders[k, 0], decoder.orders[k, 1]
-        _sort(genes[start:stop], order[: stop - start])
+        sort_keys(genes[start:stop], order[: stop - start])
         slot, base = decoder.slots[start], int(decoder.bases[start])
         for place in range(stop - start):
             x[slot + place] = decoder.listed[base + order[place]]
-
-
-@kernel(allocates=False)
-def _sort(keys: np.ndarray, order: np.ndarray) -> None:
-    """Keys with different whole parts, as the default's have, need no comparing."""
-    for place in range(len(order)):
-        order[place] = -1
-    for item in range(len(keys)):
-        place = int(keys[item])
-        if order[place] >= 0:
-            rank(keys, order)
-            break
-        order[place] = item

@@ -137,6 +137,11 @@ def test_whole_numbers_of_two_values_are_searched_as_bits_are():
     assert runs[0].x.tolist() == (weights < 0).tolist()
 
 
+def test_a_wide_round_keeps_more_than_one_of_its_gains():
+    result = islands.minimize(np.sum, Boolean(size=120), parallel=40, max_evals=800, seed=1)
+    assert result.fun < 15  # One gain a round would leave about 40.
+
+
 def test_a_knapsack_is_filled_within_its_constraint():
     generator = np.random.default_rng(0)
     weights, values = generator.integers(5, 30, (2, 40))

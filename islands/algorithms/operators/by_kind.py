@@ -44,7 +44,8 @@ def breed_aside(
     for i in range(len(children)):
         child = by_kind.aside[i]
         linear.copy(children[i], child)
-        mixed.snap(genome, child, scratch)
+        if i >= 2 * pairs or not by_kind.blends:
+            mixed.snap(genome, child, scratch)
         if i >= 2 * pairs:
             continue
         linear.copy(parents[picks[i]], own)

@@ -6,7 +6,7 @@ from islands.algorithms import stream as random
 from islands.algorithms.operators.permutations import cross_orders, invert, mutate_order, two_places
 from islands.algorithms.rows import clip
 from islands.compiling.jit import kernel
-from islands.evaluation.ranking import rank
+from islands.evaluation.keys import sort_keys
 from islands.space.space import Genome
 from islands.space.variables import BIT, CATEGORY, POSITION, REAL, WHOLE
 
@@ -27,7 +27,7 @@ def snap(genome: Genome, row: np.ndarray, scratch: np.ndarray) -> None:
             row[j] = clip(np.rint(row[j]), genome.low[j] + 0.5, genome.high[j] - 0.5)
     for k in range(len(genome.orders)):
         keys = row[genome.orders[k, 0] : genome.orders[k, 1]]
-        rank(keys, scratch[0][: len(keys)])
+        sort_keys(keys, scratch[0][: len(keys)])
         for place in range(len(keys)):
             keys[scratch[0, place]] = place
 
