@@ -22,7 +22,9 @@ class Violations:
 
     def __init__(self, linear: LinearConstraints | None, rescales: bool, stored: Any = None) -> None:
         self.linear, self.rescales = linear, rescales
-        self.sizes, self.seen, self.widths = stored["constraints"] if stored else np.empty((3, 0))
+        known: Any = stored["constraints"] if stored else np.empty((3, 0))
+        self.sizes, self.seen, self.widths = known
+        """For each constraint: its size, how many values that is from, and the distance between its limits."""
         self.plain: dict[float, float] = dict(stored["plain"].tolist()) if stored else {}
         """For the costs that the recipe may still hold, those in the user's units."""
 
@@ -72,7 +74,7 @@ class Violations:
         self.sizes, self.seen = np.pad(self.sizes, more), np.pad(self.seen, more)
         self.widths = np.pad(self.widths, more, constant_values=np.inf)
         usable = np.isfinite(excess) & (excess != 0)
-        for column in np.flatnonzero((self.seen[: excess.shape[1]] < SAMPLE) & usable.any(axis=0)):
+        for column in np.flatnonzero((self.seen[: excess.shape[1]] < SAMPLE) & usable.any(axis=0)).tolist():
             rows = np.flatnonzero(usable[:, column])
             self.sizes[column] = max(self.sizes[column], np.median(abs(excess[rows, column])))
             self.seen[column] += len(rows)

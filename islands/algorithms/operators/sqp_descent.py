@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.algorithms.operators.hessian import Hessian
 from islands.algorithms.operators.quadratic import lengths_of, nearest, times
 
 PROBING, STEPPING, BLAMING, CONVERGED, GIVEN_UP = range(5)
@@ -21,7 +22,6 @@ PRECISION = 1e-11  # It has converged when the gain in sight is this share of th
 MOST_CORRECTIONS, MOST_CUTS = 3, 7
 HOPELESS = 30  # It gives up when the record is this many times further than the gain in sight, twice running.
 ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints conflict.
-DAMPING = 0.2  # One step may lower the model's curvature to this share.
 CAUTIOUS = 0.9  # The share of the way to a bound that steps may go, once a call has failed there.
 NEAR_ENOUGH = 0.2  # A relaxed descent ends once no whole number moves by more.
 SHORT = 0.07  # A step that was cut to this share may have met a jump.
@@ -30,8 +30,26 @@ SHORT = 0.07  # A step that was cut to this share may have met a jump.
 class Descent:
     """Call `begin`, and then `ask` and `tell` until it `is_over`. Arrays are replaced, and never changed in place."""
 
+    jacobian: np.ndarray
+    """The gradients of the outputs that are `kept`, a row each. `slopes` collects the next."""
+    outputs: np.ndarray
+    """At `point`. They differ from those `measured` where whole numbers are relaxed."""
+    weights: np.ndarray
+    """The penalty on each side, from its `multipliers`."""
+    multipliers: np.ndarray
+    step: np.ndarray
+    """What is to be tried next: `share` of the `direction`, and any correction."""
+    gain: float
+    """What the whole direction should take off the merit."""
+    best: Any
+    """The merit, point and outputs of the best trial at this share, or None."""
+    moved: np.ndarray
+    refused: np.ndarray
+    """The last step that was taken, and the last that was not."""
+
     def __init__(self, low: np.ndarray, high: np.ndarray, linear: Any) -> None:
         self.low, self.high, self.linear, self.task, self.fineness = low, high, linear, GIVEN_UP, FINEST
+        self.hessian = Hessian()
 
     @property
     def is_over(self) -> bool:
@@ -44,10 +62,10 @@ class Descent:
         """
         self.whole = whole
         self.point, self.free, self.width, self.reach = point, free, (self.high - self.low)[free], reach
+        self.has_model = False
         self.kept = np.append(0, 1 + np.flatnonzero(np.isfinite(outputs[1:])))
         self.outputs = self.measured = outputs[self.kept]
         self.weights = np.zeros(len(self.kept) - 1)
-        self.jacobian = self.factor = self.moved = None
         self.iterations = self.slow = self.behind = self.failures = 0
         self.is_fenced = self.is_settling = self.is_restoring = self.stays_inside = False
         self.approach, self.floor, self.ceiling = 1.0, self.low[free], self.high[free]
@@ -129,14 +147,15 @@ class Descent:
         return True
 
     def _plan(self, record: float) -> None:
-        if self.moved is not None and self.factor is not None and not self.is_restoring:
-            self._learn(self.moved, times((self.slopes - self.jacobian).T, np.append(1, self.multipliers)))
+        if self.has_model and not self.is_restoring:
+            self.hessian.learn(self.moved, times((self.slopes - self.jacobian).T, np.append(1, self.multipliers)))
         self.jacobian, self.lengths, self.iterations = self.slopes, lengths_of(self.slopes), self.iterations + 1
         self.outputs, self.inside = self.measured + self._for_fractions(self.point), INSIDE * self.lengths[1:]
         if self.stays_inside:  # There are no values outside, so the probes must not cross.
             self.inside = self.inside + 1.5 * abs(self.jacobian[1:] * self.differences * ~self.whole).max(axis=1)
-        if self.factor is None:
-            self.factor, self.updates = np.eye(len(self.free)) * math.sqrt(self.reach / self.lengths[0]), 0
+        if not self.has_model:
+            self.hessian.reset(len(self.free), self.lengths[0] / self.reach)
+            self.has_model = True
         self._aim()
         if not self.is_restoring and self.task == STEPPING:
             self.behind = self.behind + 1 if self.outputs[0] - record > HOPELESS * self.gain else 0
@@ -155,7 +174,7 @@ class Descent:
         self.normals = np.vstack([self.jacobian[1:], normals])
         excess, solved = np.maximum(self.outputs[1:], 0), None
         if np.isfinite(self.outputs[0]) and not self.is_settling:
-            self.turned = np.einsum("ij,jk->ik", self.normals, self.factor)
+            self.turned = np.einsum("ij,jk->ik", self.normals, self.hessian.factor)
             solved = self._solve(self.inside)
             if not solved and (solved := self._solve(-self.inside)):  # The feasible set may have no inside.
                 self.inside = -self.inside
@@ -163,7 +182,7 @@ class Descent:
         if solved:
             self.step, self.multipliers = solved[0], solved[1][: len(excess)]
             self.weights = np.maximum(1.5 * self.multipliers, (self.weights + 1.5 * self.multipliers) / 2)
-            self.gain = times(self.weights, excess) - times(self.jacobian[0], self.step)
+            self.gain = float(times(self.weights, excess) - times(self.jacobian[0], self.step))
             if self.gain <= PRECISION * abs(self.outputs[0]) or abs(self.step).max() < FINEST / 100:
                 self._finish()
         elif excess.any() and (step := self._restoring_step()) is not None:
@@ -198,9 +217,9 @@ class Descent:
     def _solve(self, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The quadratic program for `share` of a whole step, with the constraints moved inwards by `shift`."""
         limits = np.concatenate([-self.share * self.outputs[1:] - shift, self.share * self.limits])
-        downhill = -self.share * times(self.factor.T, self.jacobian[0])
+        downhill = -self.share * times(self.hessian.factor.T, self.jacobian[0])
         solved = nearest(self.turned, limits - times(self.turned, downhill))
-        return solved and (times(self.factor, solved[0] + downhill), solved[1])
+        return solved and (times(self.hessian.factor, solved[0] + downhill), solved[1])
 
     def _restoring_step(self) -> np.ndarray | None:
         """The shortest step to the linearised constraints or, if there is none, the one that comes closest."""
@@ -245,9 +264,9 @@ class Descent:
             self.step, self.cuts, self.corrections, self.best = self.share * self.direction, self.cuts + 1, 0, None
         elif self.is_restoring:
             self.task = GIVEN_UP
-        elif self.updates and self.failures < 2:  # The model may be at fault.
+        elif self.hessian.updates and self.failures < 2:  # The model may be at fault.
             self.failures, self.reach = self.failures + 1, max(abs(self.moved).max(), 1e-6)
-            self.factor = None
+            self.has_model = False
             self._plan(math.inf)
         else:
             self._finish()
@@ -289,38 +308,10 @@ class Descent:
     def _blame(self, values: np.ndarray) -> None:
         """Each gene has made the last refused step alone. One whose value jumps or fails there gets a bound."""
         errors = np.nan_to_num(abs(values - self.outputs[0] - self.jacobian[0] * self.refused), nan=np.inf)
-        is_blamed = np.arange(len(errors)) == errors.argmax()
-        smooth = np.where(is_blamed, abs(self.jacobian[0] * self.refused) / 10, errors).sum()
+        is_blamed: np.ndarray = np.arange(len(errors)) == errors.argmax()
+        smooth = np.where(is_blamed, abs(self.jacobian[0] * self.refused) / 10, np.asarray(errors)).sum()
         if errors.max() > 100 * smooth:
             self.floor = np.where(is_blamed & (self.refused < 0), self.point[self.free], self.floor)
             self.ceiling = np.where(is_blamed & (self.refused > 0), self.point[self.free], self.ceiling)
             self.is_fenced = True
         self._probe()
-
-    def _learn(self, s: np.ndarray, y: np.ndarray) -> None:
-        """A BFGS update of the factor of the inverse Hessian, for the step `s` that changed the gradient by `y`."""
-        curvature = times(s, y)
-        if not self.updates:
-            self.inverse = np.diag(1 / self.factor.diagonal())
-            if curvature > 0:
-                scale = min(max(math.sqrt(times(s, s) / curvature) / self.factor[0, 0], 1e-3), 10)
-                self.factor, self.inverse = self.factor * scale, self.inverse / scale
-        whitened = times(self.inverse, s)
-        expected = times(whitened, whitened)
-        if curvature < 0.6 * expected:  # BFGS is slow to unlearn too much curvature (Al-Baali, 1998).
-            scale = math.sqrt(max(curvature / expected, DAMPING))
-            self.factor, self.inverse = self.factor / scale, self.inverse * scale
-            whitened, expected = whitened * scale, expected * scale**2
-        if curvature < DAMPING * expected:  # The model must stay convex.
-            theta = (1 - DAMPING) * expected / (expected - curvature) if curvature > 0 else 0
-            y = theta * y + (1 - theta if theta else DAMPING) * times(self.inverse.T, whitened)
-            curvature = times(s, y)
-        v = whitened * np.sqrt(curvature / expected)
-        change = y - times(self.inverse.T, v)
-        factor = self.factor - np.outer(s, times(self.factor.T, change)) / curvature
-        if np.isfinite(factor).all():
-            self.factor, self.inverse, self.updates = (
-                factor,
-                self.inverse + np.outer(v, change) / curvature,
-                self.updates + 1,
-            )
