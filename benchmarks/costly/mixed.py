@@ -81,5 +81,8 @@ def vessel(seed: int, calls: int, known: int) -> tuple[float, int]:
     earlier = known and islands.minimize(
         outcome, design.bounds, max_evals=known, seed=1000 + seed, keep_evaluations=True
     )
+    before = len(set(seen))
     result = islands.minimize(outcome, design.bounds, max_evals=calls, seed=seed, known=earlier or None)
-    return result.fun / design.best_known - 1 if result.violation == 0 else np.inf, len(seen) - len(set(seen))
+    return result.fun / design.best_known - 1 if result.violation == 0 else np.inf, result.nfev - len(
+        set(seen)
+    ) + before

@@ -7,7 +7,7 @@ from islands.algorithms.model_based import ModelBased
 from islands.algorithms.presets.constrained import has_room_to_descend
 from islands.algorithms.recipe import Recipe
 
-EVALS_A_VARIABLE, MOST_EVALS, MOST_VARIABLES = 150, 2000, 40
+EVALS_A_VARIABLE, MOST_EVALS, MOST_VARIABLES = 200, 2000, 40
 FEW_ROUNDS, WIDE_FACTOR = 40, 3  # Populations get nowhere in so few rounds, so models serve budgets this much larger.
 MOST_UNORDERED, MOST_UNORDERED_EVALS = 20, 400  # Where most variables have no order.
 USUAL_ISLANDS = 4
