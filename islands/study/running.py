@@ -4,6 +4,7 @@ import contextlib
 import functools
 import importlib
 import itertools
+import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from islands.study.trial import Runner, Trial
 CHUNK_WORK = 50_000_000  # Evaluations times variables: a few tenths of a second, for a compiled objective.
 BEST_PACE = 2e-9  # Seconds for a unit of that work, until it has been timed.
 RAY_STARTS_IN = 4.0
+FEW_CORES = 4  # With more, this process has enough to do in feeding the workers.
 PILOT_SECONDS, PILOTS, MOST_TRIES = 0.25, 16, 12
 
 
@@ -35,7 +37,8 @@ def perform(
     let_ioh_travel()
     waiting, count, cluster = deque(trials), cores_for(workers, address), _cluster()
     is_quick = not address and max(work) <= CHUNK_WORK
-    joins_in = is_quick and count > 1  # Taking a worker's place saves the start of one.
+    # Taking a worker's place saves the start of one. A Ray that the user has started may be a whole cluster.
+    joins_in = is_quick and 1 < count <= FEW_CORES and "ray" not in sys.modules
     others = count - 1 if joins_in else workers or -1
     spread = functools.partial(cluster.fan_out, runner, workers=others, address=address)
     if is_quick:

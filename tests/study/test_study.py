@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import duckdb
@@ -290,3 +291,15 @@ def test_an_estimate_leaves_out_tries_that_compiled(monkeypatch):
     monkeypatch.setattr(Runner, "search", search)
     monkeypatch.setattr(running, "monotonic", lambda: clock[0])
     assert study().estimate().core_seconds == pytest.approx(4)
+
+
+def test_this_process_can_take_a_workers_place():
+    import cluster
+
+    def task(item):
+        time.sleep(0.01)
+        return item, os.getpid()
+
+    answers = dict(cluster.fan_out(task, range(20), workers=1, joins_in=True))
+    assert [answers[index][0] for index in range(20)] == list(range(20))
+    assert os.getpid() in {pid for _, pid in answers.values()}
