@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -114,6 +115,7 @@ def model_choice() -> Task:
     """Four families of regressor on Friedman's first problem. The value is the squared error on held-out rows."""
     from sklearn import datasets, linear_model, neighbors, svm, tree
 
+    warnings.filterwarnings("ignore", "Solver terminated early")
     inputs, targets = datasets.make_friedman1(400, noise=0.5, random_state=0)
     makers = {
         "svr": svm.SVR,

@@ -28,7 +28,8 @@ COOL_RATE, HOTTEST_RATE = 0.02, 0.35  # Shares of evaluations that go uphill. Th
 QUENCHED = 0.06  # The share of a cycle that ends it.
 CYCLE = 60  # Evaluations a neighbour. A budget of so many has one cycle, and their number grows as its root.
 FIRST_HORIZON = 30  # Evaluations a neighbour that are planned for where the budget is not known.
-MOST_LOOKS = 80  # Moves that the model may judge for one candidate.
+MOST_LOOKS = 80  # Moves that the model may judge for one candidate,
+FEW_LOOKS = 8  # and for moves that it judges by items' places, whose worth shifts with every other move.
 MOST_REPEATS = 30  # After this many known candidates in a row, it looks further afield.
 OUTLYING = 10  # A change counts as no more than this many usual ones.
 
@@ -85,7 +86,8 @@ def _propose(walk: Walk, i: int) -> None:
     around, stream, row = walk.around, walk.stream, walk.rows[CURRENT]
     way, chosen, lowest = bandit.pull(walk.ways, stream), (int(moves.MUTATION), 0, 0, 0), math.inf
     walk.limits[i] = -walk.scalars[0].temperature * math.log(1 - random.uniform(stream))
-    allowed, looks = _allowed(walk, i), int(MOST_LOOKS ** random.uniform(stream))
+    most = FEW_LOOKS if moves.SWAP <= way <= moves.INSERTION else MOST_LOOKS
+    allowed, looks = _allowed(walk, i), int(most ** random.uniform(stream))
     for look in range(looks + 8):
         if lowest <= allowed or (look >= looks and lowest < math.inf):
             break
