@@ -1,4 +1,4 @@
-"""Four more published designs, with their best known feasible values. Nothing was tuned on them."""
+"""Four more published designs, with their best known feasible values."""
 
 import math
 
