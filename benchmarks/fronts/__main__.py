@@ -60,7 +60,7 @@ def main():
     parser.add_argument("suites", nargs="*", default=list(SUITES))
     parser.add_argument("--budget", type=int, default=10_000, help="the peers' evaluations")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--first-seed", type=int, default=100, help="of our runs; those below 100 were tuned on")
+    parser.add_argument("--first-seed", type=int, default=200, help="of our runs; those below 200 were tuned on")
     given = parser.parse_args()
     for suite in given.suites:
         wins = 0

@@ -6,6 +6,7 @@ SUITES = {
     "ZDT and DTLZ": [*(f"zdt{n}" for n in (1, 2, 3, 4, 6)), *(f"dtlz{n}" for n in range(1, 8))],
     "WFG": [f"wfg{n}" for n in range(1, 10)],
     "bbob-biobj": [f"biobj{n}" for n in range(2, 56, 5)],
+    "bbob-biobj, unseen": [f"biobj{n}" for n in (5, 14, 23, 33, 41, 50)],
     "designs": ["bnh", "srn", "tnk", "osy", "truss2d", "welded_beam", "carside"],
 }
 

@@ -23,9 +23,11 @@ PRIORS = (3, 3, 1, 2, 1, 1, 0.4, 0.4, 1.5, 4)  # By move.
 BY_PRIOR = 0.5  # The share of children that the priors decide. The rest go by what each move has lately gained.
 MEMORY = 500  # Evaluations.
 GREED = 2  # A parent's place among the members is a uniform draw to this power.
-MEMBERS_AN_OBJECTIVE, MOST_MEMBERS = 4, 200
+MEMBERS_AN_OBJECTIVE, MOST_MEMBERS = 6, 200
 GROWTH = 30  # Evaluations a variable for each further member.
-BREADTH = 50  # Evaluations a variable in the budget for each member at the start: a long run can afford to be wary.
+BREADTH = 50  # Evaluations a variable in the budget for each member: a long run can afford to keep more.
+FIRST_MEMBERS, FIRST_GENERATIONS = 60, 40  # It starts wide, if the budget holds that many generations of its members,
+NARROWING = 0.7  # and would narrow to nothing over this share of the budget.
 FILLING = 0.25  # In this last share of the budget the population grows to its most, to fill in the front.
 LARGEST_DESIGN = 60
 MOST_MODELLED = 100  # Variables.
@@ -34,7 +36,7 @@ MOST_RESAMPLED = 0.4
 
 @dataclass(frozen=True)
 class FrontHGAPSO(ParetoRecipe):
-    """A few members advance the front, since few converge fast. They grow in number as the budget is spent."""
+    """Many members find the front, a few advance it, since few converge fast, and many fill it in at the end."""
 
     population: int | None = None
     """A fixed number of members, and of children in a generation."""
@@ -205,7 +207,8 @@ class FrontHGAPSO(ParetoRecipe):
     def _admit(self, state: Any, others: Members) -> np.ndarray:
         dim, fewest = len(state.genome.low), MEMBERS_AN_OBJECTIVE * len(state.signs) * (2 if self.resamples else 1)
         fewest = max(fewest, min(state.budget // (BREADTH * dim), MOST_MEMBERS // 4))
+        spent = state.spent / state.budget if state.budget else 0
+        fewest = max(fewest, int(min(FIRST_MEMBERS, state.budget / FIRST_GENERATIONS) * (1 - spent / NARROWING)))
         most = min(max(fewest, state.spent / (GROWTH * dim)), MOST_MEMBERS)
-        if state.budget:
-            most *= (MOST_MEMBERS / most) ** min(max(1 - (1 - state.spent / state.budget) / FILLING, 0), 1)
+        most *= (MOST_MEMBERS / most) ** min(max(1 - (1 - spent) / FILLING, 0), 1)
         return state.members.admit(others, self.population or fewest, self.population or int(most), state.noise)

@@ -10,6 +10,8 @@ from islands.evaluation.ranking import INFEASIBLE
 
 SOFTNESS = 0.1  # Of the indicator, as a share of the distance between neighbours on an even front.
 RETIRED = 20
+AT_THE_ENDS = 0.5  # Of the fewest members, the share that are kept for one objective alone.
+OTHERS = 1e-3  # The other objectives' weight there, so that an end gives up little for nothing.
 COLUMNS = ("positions", "values", "costs", "velocities", "samples", "is_new")
 
 
@@ -74,4 +76,11 @@ class Members:
         self.spans = np.where(spans > 0, spans, self.spans)
         room = min(max(len(first), fewest), most)
         rows = (fronts <= np.sort(fronts)[:room][-1]).nonzero()[0]
-        return rows[fittest(self.scaled(values[rows]), SOFTNESS / room ** (1 / (m - 1)))[:room]]
+        scaled = self.scaled(values)
+        rows = rows[fittest(scaled[rows], SOFTNESS / room ** (1 / (m - 1)))]
+        # Left to the indicator, a front that is scaled by its own ranges draws in towards its knee.
+        alone = scaled + OTHERS * scaled.sum(axis=1, keepdims=True)
+        alone[fronts == len(costs)] = np.inf
+        ends = alone.argsort(axis=0, kind="stable")[: max(int(AT_THE_ENDS * fewest / m), 1)].ravel().tolist()
+        ahead = max(room - len(ends), 0)
+        return np.array([*dict.fromkeys([*ends[:m], *rows[:ahead].tolist(), *ends, *rows[ahead:].tolist()])][:room])

@@ -16,6 +16,7 @@ DIFFER, AVERAGE, FILL, FLY = range(4, 8)
 """Among neighbours: a difference added to all genes, a point near their mean, one in a gap, and a particle's step."""
 NEIGHBOURS = 10
 LONGEST, SHORTEST = 0.4, 0.004  # A mutation's reach, as a share of the gene's range.
+REDRAWN = 0.12  # The share of mutations that draw the gene anew, which finds parts of a front that lie far off.
 
 
 @kernel
@@ -105,6 +106,8 @@ def children_of(
                 reach = LONGEST * (SHORTEST / LONGEST) ** (random.uniform(stream) ** 2)
                 step = reach * (high[j] - low[j]) * random.normal(stream)
                 child[j] += -step if child[j] == (high[j] if step > 0 else low[j]) else step
+                if random.uniform(stream) < REDRAWN:
+                    child[j] = low[j] + r * (high[j] - low[j])
             child[j] = clip(child[j], low[j], high[j])
     return children
 

@@ -28,10 +28,12 @@ def lead(point: np.ndarray, front: np.ndarray) -> float:
 
 @kernel
 def gains(points: np.ndarray, front: np.ndarray) -> np.ndarray:
-    """What each point adds to `front`. Moving it forward counts for much more than filling it in."""
+    """What each point adds to `front`. Moving it forward or past an end counts for much more than filling it in."""
     found = np.empty(len(points))
     for i in range(len(points)):
         weight = SIDEWAYS
+        for k in range(points.shape[1]):
+            weight = 1.0 if points[i, k] < 0 else weight
         for member in range(len(front)):
             won = lost = 0.0
             for k in range(front.shape[1]):
