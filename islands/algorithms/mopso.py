@@ -68,7 +68,7 @@ class MOPSO(ParetoRecipe, PSO):
     turbulence: float = 1 / 6
     """The share of particles that polynomial mutation disturbs, as in SMPSO (Nebro et al., 2009)."""
 
-    role = None
+    role = ""  # It hosts no GA's elites.
 
     def __post_init__(self) -> None:
         super().__post_init__()

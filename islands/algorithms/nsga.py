@@ -92,8 +92,8 @@ def _survive(state: Population, standings: np.ndarray) -> None:
     n, slot = len(state.positions), 0
     order, stays = np.empty(n, dtype=np.int64), np.zeros(len(standings), dtype=np.int64)
     rank(standings, order)
-    for member in order:
-        stays[member] = 1
+    for survivor in order:
+        stays[survivor] = 1
     for member in range(len(standings)):
         if member < n:
             state.crowding[member] = standings[member] % 1

@@ -41,7 +41,7 @@ class Goals:
     def enter(self, batch: Batch, rows: Any, values: np.ndarray) -> None:
         """Fill in those rows' objectives, and the single value that follows from them."""
         batch.set_objectives(rows, values)
-        batch.values[rows] = _sums(np.require(values, float, "CW"), self.signs, self.sign)
+        batch.values[rows] = _sums(np.require(values, float, ["C", "W"]), self.signs, self.sign)
 
     def values_in(self, batch: Batch) -> np.ndarray:
         """Shape (n, objectives), even if no row has been answered."""

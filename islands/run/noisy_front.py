@@ -1,5 +1,6 @@
 """A noisy run's front. The archive holds the luckiest values, so the islands' members are measured again."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from islands.archipelago.front import Front
 from islands.archipelago.statistics import BEST_COST, NFEV
 from islands.evaluation import pareto
 from islands.evaluation.batch import Batch
+from islands.evaluation.goals import Goals
 from islands.evaluation.ranking import INFEASIBLE
 from islands.hosts.host import Host
 from islands.run.noisy import NoisyAnswer
@@ -19,16 +21,21 @@ EVALUATIONS_A_POINT = 6
 class FrontFinalists(Finalists):
     """A first round drops those that are dominated or infeasible, and a last one measures the others."""
 
+    @property
+    def goals(self) -> Goals:
+        assert self.plan.goals
+        return self.plan.goals
+
     def winner(self) -> Measured:
         """A row a point, measured on the last round alone. Those that it shows to be dominated are left out."""
         numbers, means, errors = self._means(2)
         rows = self._best(means)
         means, infos = means.take(rows), [means.info.get(row, {}) for row in rows.tolist()]
-        return Measured(self.genes[numbers[rows]], self.plan.goals.values_in(means), errors[rows], means.margins, infos)
+        return Measured(self.genes[numbers[rows]], self.goals.values_in(means), errors[rows], means.margins, infos)
 
     def _chunks(self, turn: int) -> dict[tuple[int, int], np.ndarray]:
         count = (self.budget // 3, 0, self.budget - self.budget // 3)[turn]
-        rows = np.resize(self._field(turn), count) if count else ()
+        rows = np.resize(self._field(turn) if count else [], count)
         return {(turn, start // CHUNK): rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)}
 
     def _field(self, turn: int) -> list[int]:
@@ -38,13 +45,13 @@ class FrontFinalists(Finalists):
         return numbers[self._best(means)].tolist() or [0]
 
     def _best(self, means: Batch) -> np.ndarray:
-        front = Front(self.plan.goals, 1)
-        front.add(Batch(**vars(means) | {"genes": np.arange(len(means), dtype=float)[:, None]}))
+        front = Front(self.goals, 1)
+        front.add(dataclasses.replace(means, genes=np.arange(len(means), dtype=float)[:, None]))
         return front.in_order().genes[:, 0].astype(np.int64)
 
     def _means(self, turn: int) -> tuple[np.ndarray, Batch, np.ndarray]:
         """The finalists that had answers in a round, the means of those as a batch, and their standard errors."""
-        chunks, goals = self._chunks(turn), self.plan.goals
+        chunks, goals = self._chunks(turn), self.goals
         owners, answers = np.concatenate([*chunks.values()]), Batch.joined([self.answers[key] for key in chunks])
         owners[~np.isfinite(answers.values)] = -1
         numbers, firsts = (column[int(owners.min() < 0) :] for column in np.unique(owners, return_index=True))
@@ -90,6 +97,7 @@ class NoisyFront(NoisyAnswer):
     def _members(self, islands: list[Any]) -> np.ndarray:
         """Spread along the front. Recipes that keep no objectives leave it to the archive."""
         front, parts = self.coordinator.front_with(()), []
+        assert front
         for island in islands:
             (genes, costs), values = island.recipe.members(island.state), island.recipe.traits(island.state)
             if values is not None and (feasible := costs < INFEASIBLE).any():

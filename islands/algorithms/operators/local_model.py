@@ -129,12 +129,12 @@ def descents(
                 tried[k] = 2 * random.normal(stream) if trial < 6 else kept[k] + 0.9**trial * 3 * random.normal(stream)
             for j in range(dim):
                 step[j] = 0.0
-                for column in range(matrix.shape[1]):
+                for column in range(curvature.shape[2]):
                     matrix[j, column] = 0.0
                 for k in range(m):
                     weight = math.exp(tried[k]) / sizes[k]
                     step[j] -= weight * slope[k, j]
-                    for column in range(matrix.shape[1]):
+                    for column in range(curvature.shape[2]):
                         matrix[j, column] += weight * curvature[k, j, column]
                 if box[0 if step[j] < 0 else 1, j] == 0:  # It is pressed against its bound.
                     step[j], matrix[j, -1] = 0.0, 1e100
