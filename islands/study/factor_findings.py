@@ -59,6 +59,8 @@ def _on_baseline(analysis: Analysis, baseline: str) -> str:
     if not (rows := [row for row in analysis.against_baselines if row["b"] == baseline]):
         return ""
     ours = rows[0]["a"]
+    if all(row["better"] is None for row in rows):
+        return f"No difference was found between {baseline} and the grid's best setting overall ({ours})."
     won, lost, level = ([row["problem"] for row in rows if row["better"] == who] for who in (ours, baseline, None))
     clauses = {"was better": won, "was worse": lost, "was not shown to differ": level}
     said = [
