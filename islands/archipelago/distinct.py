@@ -16,7 +16,7 @@ def add_by_kind(space: Space, elites: Elites, finders: np.ndarray, rows: np.ndar
         point = space.canonical(row[None, mail.HEADER : mail.HEADER + space.dim])
         gaps = mixed.distances(space.genome, point, space.canonical(elites.positions))[0]
         close = np.flatnonzero((gaps < radius) & (elites.costs < np.inf))
-        rivals = close if len(close) else elites.costs.argmax(keepdims=True)
+        rivals = close if len(close) else elites.costs.argmax(axis=0, keepdims=True)
         if row[mail.COST] < elites.costs[rivals].min():
             slot, elites.costs[rivals] = rivals[0], np.inf
             finders[slot] = row[mail.SOURCE], finders[slot, 1] if len(close) else row[mail.ORIGIN] == BRED

@@ -33,7 +33,8 @@ def can_decode(space: Space) -> bool:
 
 
 def decoder_of(space: Space) -> Decoder:
-    fixed, listed = space.point(space.low), []
+    fixed = space.point(space.low)
+    listed: list[float] = []
     bases, steps = fixed.astype(float), np.ones(len(fixed))
     for field in space.fields:
         values = getattr(field.variable, "values", ())

@@ -55,7 +55,8 @@ def _restored(entry: Any, exact: bool) -> Any:
     if not isinstance(entry, dict):
         return entry
     check_name("kind of variable", entry.get("name"), KINDS)
-    kind, printed, branches = KINDS[entry["name"]], entry.get("printed"), entry.get("branches")
+    kind: Any = KINDS[entry["name"]]
+    printed, branches = entry.get("printed"), entry.get("branches")
     options = {
         name: entry[name] for name in ("low", "high", "log", "step", "items", "ordered", "size") if name in entry
     }

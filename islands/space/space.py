@@ -180,7 +180,8 @@ class Space:
 
     def at_bounds(self, genes: np.ndarray) -> list[Any]:
         """The names or indices of the active Reals, and Integers of more than two values, that are at a bound."""
-        full, near = self._filled(genes[None]), []
+        full = self._filled(genes[None])
+        near: list[Any] = []
         active = self._active(full)[:, 0]
         for field in self.fields:
             variable, (low, high) = field.variable, field.span
