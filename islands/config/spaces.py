@@ -1,23 +1,19 @@
 """Search spaces as flags and TOML files write them, turned into the bounds that `minimize` takes."""
 
 import ast
+import inspect
 import re
 from pathlib import Path
 from typing import Any
 
 from islands.config import literals, parts, toml_files
 from islands.errors import InputError, check_count, check_name, check_switch
+from islands.space.bounds import KINDS, stands_alone
+from islands.space.variables import MOST_VARIABLES
 
-MOST_VARIABLES = 10_000_000
 _NAME = r"[^\W\d][\w.-]*"
 _FORMS = "LOW:HIGH, LOW:HIGH:log, LOW:HIGH:int, NAME=ONE,OF,THESE, or a variable such as Permutation(9)"
-_ARGUMENTS = {
-    "Real": ("low", "high", "log", "size"),
-    "Integer": ("low", "high", "log", "step", "size"),
-    "Boolean": ("size",),
-    "Choice": ("values", "ordered", "size"),
-    "Permutation": ("items",),
-}
+_ARGUMENTS = {name: list(inspect.signature(kind).parameters) for name, kind in KINDS.items()}
 _CALL = re.compile(r"\s*(?:islands\.)?(\w+)\(.*\)\s*", re.DOTALL)
 
 
@@ -44,7 +40,7 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
         bounds = from_flags([toml_files.references_from(bounds, folder)])
     if isinstance(bounds, str):
         bounds = parts.load(bounds)
-    elif isinstance(bounds, dict) and is_variable(bounds):
+    elif isinstance(bounds, dict) and stands_alone(bounds):
         if dim is not None:
             raise InputError(f"leave out dim: the {bounds['name']} has its own size")
         return bounds
@@ -60,11 +56,6 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
     if len(bounds) != checked_dim(dim):
         raise InputError(f"dim is {dim}, but the bounds have {len(bounds)} variables")
     return bounds
-
-
-def is_variable(table: Any) -> bool:
-    """Whether a table is one variable, such as {name = "Boolean", size = 9}, and not a named space."""
-    return isinstance(kind := table.get("name"), str) and kind in _ARGUMENTS
 
 
 def checked_dim(dim: Any) -> int:

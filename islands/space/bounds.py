@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from islands.config import parts
-from islands.config.spaces import MOST_VARIABLES, is_variable
 from islands.errors import InputError
-from islands.space.variables import Boolean, Choice, Integer, Permutation, Real, Variable
+from islands.space.variables import MOST_VARIABLES, Boolean, Choice, Integer, Permutation, Real, Variable
 
 KINDS = {kind.__name__: kind for kind in (Real, Integer, Boolean, Choice, Permutation)}
 
@@ -38,7 +37,9 @@ class Field:
 
 def stands_alone(bounds: Any) -> bool:
     """Whether the bounds are one array or order, which the objective gets as it is."""
-    return is_variable(bounds) if isinstance(bounds, Mapping) else isinstance(bounds, Variable)
+    if isinstance(bounds, Mapping):  # Such as {"name": "Boolean", "size": 9}.
+        return isinstance(kind := bounds.get("name"), str) and kind in KINDS
+    return isinstance(bounds, Variable)
 
 
 def fields_of(bounds: Any) -> list[Field]:

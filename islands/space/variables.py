@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from islands.config import literals
-from islands.config.spaces import MOST_VARIABLES
 from islands.errors import InputError, check_count, check_number, check_switch
 
 LARGEST_BOUND = 1e150  # The square of a distance must stay finite.
 LARGEST_INTEGER = 2**51  # Half steps must stay exact.
+MOST_VARIABLES = 10_000_000
 
 REAL, WHOLE, BIT, CATEGORY, POSITION = range(5)
 """The kinds of gene. A bit is any gene of two values, and a position is one item's place in an order."""
