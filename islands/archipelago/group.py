@@ -27,10 +27,12 @@ SPARE_IMPROVEMENTS = 128
 def can_group(islands: Sequence[Island], objective: Objective) -> bool:
     """Kernels must be able to do all of it: the objective, the recipes' steps, and the plain way of migrating."""
     first = islands[0]
-    own_policy = first.migrants.own_choose or first.migrants.own_place
+    own_policy = first.population.migrants.own_choose or first.population.migrants.own_place
     if len(islands) < 2 or own_policy or first.plan.exchange or first.plan.keep_evaluations or not objective.compiled:
         return False
-    methods = [(kind, name) for kind in {type(island.recipe) for island in islands} for name in PLAIN_METHODS]
+    methods = [
+        (kind, name) for kind in {type(island.population.recipe) for island in islands} for name in PLAIN_METHODS
+    ]
     return all(getattr(kind, name) is getattr(KernelRecipe, name) for kind, name in methods)
 
 
@@ -41,22 +43,29 @@ class Group:
     """An epoch in which anything unusual happens, such as a limit, is left for the islands to finish one by one."""
 
     def __init__(self, islands: Sequence[Island], objective: Objective) -> None:
-        self.islands, self.objective, self.plan, self.policy = islands, objective, islands[0].plan, islands[0].migrants
+        self.islands, self.objective, self.plan, self.policy = (
+            islands,
+            objective,
+            islands[0].plan,
+            islands[0].population.migrants,
+        )
         self.rows = np.array([island.statistics.row for island in islands])
         self.members = np.array([_members(island) for island in islands])
-        room = max(len(island.state.candidates) for island in islands)
+        room = max(len(island.population.state.candidates) for island in islands)
         self.improvements = np.empty((len(islands), room + SPARE_IMPROVEMENTS, IMPROVEMENT_COLUMNS))
         self.scratch, self.left = scratch_for(room), np.zeros(len(islands), dtype=np.int64)
         by_recipe = defaultdict(list)
         for place, island in enumerate(islands):
             island.statistics.row = self.rows[place]
-            by_recipe[id(island.recipe)].append(place)
+            by_recipe[id(island.population.recipe)].append(place)
         self.loops = [self._loop_for(places) for places in by_recipe.values()]
 
     @property
     def is_ready(self) -> bool:
         """Whether every island is between generations, with no order in hand."""
-        return not any(i.orders or i.batch is not None or i.finished or i.needs_python for i in self.islands)
+        return not any(
+            i.orders or i.batch is not None or i.population.finished or i.population.needs_python for i in self.islands
+        )
 
     def run(self, orders: Orders, deadline: float) -> Report | None:
         """Carry out an order for each island, or as much of them as is plain."""
@@ -80,9 +89,14 @@ class Group:
 
     def _loop_for(self, places: list[int]) -> tuple[Direct, Any, np.ndarray, np.ndarray]:
         first, pack = self.islands[places[0]], Direct(packed)
-        assert isinstance(first.recipe, KernelRecipe)
-        states = np.array([pack.call(self.islands[place].state) for place in places])
-        return Direct(_each_of(compiled_loop(*first.recipe.kernels))), first.state, states, np.array(places)
+        assert isinstance(first.population.recipe, KernelRecipe)
+        states = np.array([pack.call(self.islands[place].population.state) for place in places])
+        return (
+            Direct(_each_of(compiled_loop(*first.population.recipe.kernels))),
+            first.population.state,
+            states,
+            np.array(places),
+        )
 
     def _run(self, loop: tuple[Any, ...], orders: Orders, deadline: float) -> bool:
         objective: Any = self.objective
@@ -101,9 +115,15 @@ class Group:
 
 
 def _members(island: Island) -> list[int]:
-    recipe: Any = island.recipe
-    costs, arrays = recipe.members(island.state)[1], recipe.gene_arrays(island.state)
-    return [len(costs), island.migrants.seed, costs.ctypes.data, arrays[0].ctypes.data, arrays[-1].ctypes.data]
+    recipe: Any = island.population.recipe
+    costs, arrays = recipe.members(island.population.state)[1], recipe.gene_arrays(island.population.state)
+    return [
+        len(costs),
+        island.population.migrants.seed,
+        costs.ctypes.data,
+        arrays[0].ctypes.data,
+        arrays[-1].ctypes.data,
+    ]
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from islands.algorithms.layout import prior_at
 from islands.archipelago import mail
 from islands.archipelago.messages import Report
 from islands.archipelago.plan import Plan
+from islands.archipelago.repeat import OTHERS, SIZE, VALUE, others_of
 from islands.archipelago.statistics import BEST, BEST_COST, BEST_VALUE, HALT, MAX_GENERATIONS, MEAN, NFEV, point_of
 from islands.evaluation.ranking import INFEASIBLE
 
@@ -23,8 +24,6 @@ LAST_DIGITS = 1e-6  # A difference of this share of the value is jitter,
 NEVER_JITTER, ALWAYS_JITTER = 1e-3, 1e-10  # within these shares of the first values' spread.
 FAINT = 1e-5  # Noise below this share of that spread leaves some budget to the islands that explore:
 EXPLORING = (0.03, 0.35)  # this much for noise that is not faint, and for noise that is.
-# In a repeat's row of mail: the value and the sum of the constraints as they were or, coming back, their changes.
-VALUE, CONSTRAINTS, SIZE = mail.COST, mail.SLOT, mail.ORIGIN
 
 
 @dataclass
@@ -61,11 +60,11 @@ class Noise:
         if not (repeats := report.exchanged[:, mail.KIND] == mail.REPEAT).any():
             return report
         spread = self.spread if self.spread > 0 else math.nan
-        for change, constraints_change, size in report.exchanged[repeats][:, [VALUE, CONSTRAINTS, SIZE]].tolist():
+        for change, others, size in report.exchanged[repeats][:, [VALUE, OTHERS, SIZE]].tolist():
             jitter = np.fmax(np.fmin(LAST_DIGITS * size, NEVER_JITTER * spread), ALWAYS_JITTER * spread)
             self.heard = self.sent
-            if not self.found and (change > jitter or constraints_change > LAST_DIGITS):
-                self.found, self.is_faint = True, bool(change < FAINT * spread and not constraints_change > LAST_DIGITS)
+            if not self.found and (change > jitter or others > LAST_DIGITS):
+                self.found, self.is_faint = True, bool(change < FAINT * spread and not others > LAST_DIGITS)
         return report._replace(exchanged=report.exchanged[~repeats])
 
     def requests(self, plan: Plan, summaries: np.ndarray, details: Any, budget: float) -> np.ndarray | None:
@@ -89,7 +88,7 @@ class Noise:
         )
         busiest = np.argmax(np.where(summaries[:, HALT] < MAX_GENERATIONS, shares, -1))
         row[[mail.KIND, mail.SOURCE, mail.TARGET, VALUE]] = mail.REPEAT, -1, busiest, summaries[leader, BEST_VALUE]
-        row[CONSTRAINTS] = constraints_sum(details.get(leader))
+        row[OTHERS] = others_of(details.get(leader))
         row[mail.HEADER :][: plan.space.dim] = point_of(summaries[leader], BEST)
         return row[None]
 
@@ -118,17 +117,3 @@ class Noise:
 
 def averages(plan: Plan, island: int) -> bool:
     return isinstance(adapted(plan.recipes[island], constrained=False, noisy=True), AveragingCMAES)
-
-
-def constraints_sum(details: Any) -> float:
-    """Several objectives count too, by their logarithms, since one in small units would not show in their sum."""
-    sizes = np.abs(details.get("objectives", ())) if details else np.empty(0)
-    return float(np.sum(details["constraints"]) + np.log(sizes[sizes > 0]).sum()) if details else 0.0
-
-
-def repeat_answered(row: np.ndarray, value: float, details: Any, island: int) -> np.ndarray:
-    """A repeat's row for the way back. The constraints' change is a share of their size."""
-    answer, now = row.copy(), constraints_sum(details)
-    answer[[mail.SOURCE, VALUE, SIZE]] = island, abs(value - row[VALUE]), abs(value)
-    answer[CONSTRAINTS] = abs(now - row[CONSTRAINTS]) / max(abs(now), abs(row[CONSTRAINTS]), 1e-3)
-    return answer

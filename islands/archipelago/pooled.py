@@ -218,7 +218,7 @@ class Pooled(Asynchronous):
 
     def _next_call(self, count: float) -> Call | None:
         behind = (self.begun + 1) / np.maximum(self._due, 1e-3)
-        behind[[len(island.x0) > 0 for island in self.islands]] = 0
+        behind[[len(island.population.x0) > 0 for island in self.islands]] = 0
         for number in behind.argsort(kind="stable").tolist():
             island = self.islands[number]
             if not (self._only_breeds[number] or len(island.claimed)):
@@ -237,7 +237,9 @@ class Pooled(Asynchronous):
     def _hurry(self) -> bool:
         """Let the island with the most of its batch in go on without the rest. False if none can."""
         waiting = [self.islands[number] for number in sorted({c.island for c in self.calls if not c.is_late})]
-        able: list[Any] = [each for each in waiting if not (each.recipe.waits or each.is_repeating)]
+        able: list[Any] = [
+            each for each in waiting if not (each.population.recipe.waits or each.population.repeat.is_out)
+        ]
         if not able:
             return False
         island = max(able, key=lambda each: each.batch.scored.mean())
@@ -249,9 +251,12 @@ class Pooled(Asynchronous):
     def _cut_remainders(self, count: float) -> None:
         """The last few candidates of a generation are left out, if waiting for them would leave the round short."""
         working: list[Any] = [self.islands[number] for number in sorted(self.working)]
-        ready = sum(len(each.claimed) if each.batch else each.asked or self.plan.sizes[each.number] for each in working)
+        ready = sum(
+            len(each.claimed) if each.batch else each.population.asked or self.plan.sizes[each.number]
+            for each in working
+        )
         for island in working if ready < FULL * count else ():
-            if 0 < len(island.claimed) <= REMAINDER * len(island.batch or ()) and not island.recipe.waits:
+            if 0 < len(island.claimed) <= REMAINDER * len(island.batch or ()) and not island.population.recipe.waits:
                 self.evaluations.withdraw(island.batch.genes[island.claimed])
                 self._go_on(island)
 

@@ -99,7 +99,10 @@ class NoisyFront(NoisyAnswer):
         front, parts = self.coordinator.front_with(()), []
         assert front
         for island in islands:
-            (genes, costs), values = island.recipe.members(island.state), island.recipe.traits(island.state)
+            (genes, costs), values = (
+                island.population.recipe.members(island.population.state),
+                island.population.recipe.traits(island.population.state),
+            )
             if values is not None and (feasible := costs < INFEASIBLE).any():
                 parts.append((genes[feasible], values[feasible]))
         genes, costs = map(np.concatenate, zip(*parts or [(front.batch.genes, front.costs)], strict=True))

@@ -1,4 +1,4 @@
-"""A search: its objective, plan, islands and coordinator, made from what the user gave or from a checkpoint."""
+"""A search: its plan, islands and coordinator, made from what the user gave or from a checkpoint."""
 
 import dataclasses
 import math
@@ -11,66 +11,26 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.linear_constraints import linear_constraints
-from islands.archipelago import statistics
-from islands.archipelago.archive import Archive
 from islands.archipelago.asynchronous import Asynchronous
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import make_plan, max_evals_of
 from islands.archipelago.pooled import Pooled
-from islands.archipelago.violations import active_among
-from islands.config import parts
-from islands.errors import InputError
-from islands.evaluation import constraints
-from islands.evaluation.compiled import BuiltIn
-from islands.evaluation.goals import goals_for
-from islands.evaluation.objective import Objective
-from islands.evaluation.program import Program
 from islands.hosts.host import Host
 from islands.record.description import describe_run
-from islands.record.front import fields_of, front_table
 from islands.record.result import Result
-from islands.record.tables import Tables, alternatives_table
+from islands.record.tables import Tables
 from islands.run import resuming, sharing
 from islands.run.callback import Callback
 from islands.run.identity import Identity
-from islands.run.messages import message_of, shortfall_of
 from islands.run.noisy import NoisyAnswer
 from islands.run.noisy_front import NoisyFront
+from islands.run.objective import objective_from
+from islands.run.results import result_of
 from islands.settings import Settings
-from islands.space.space import Space
 
 TIME_FOR_FINALISTS = 0.12  # The share of `max_time` that a noisy run keeps for testing its answer.
-
-
-def objective_from(fun: Any, bounds: Any, settings: Settings, sign: float = 1.0) -> Objective:
-    function = parts.load(fun) if isinstance(fun, str) and ":" in fun else fun
-    if not callable(function):
-        raise InputError(f"the objective must be a function, or a problem from islands.problems.get, not {fun!r}")
-    built_in = isinstance(function, BuiltIn)
-    if bounds is None and not built_in:
-        raise InputError("bounds are needed: [(low, high), ...], or {name: variable, ...}")
-    space = Space(function.bounds if bounds is None else bounds, settings.x0)
-    if built_in and (space.names or len(space.variables) != len(function.bounds) or settings.args):
-        raise InputError(f"this problem takes a list of {len(function.bounds)} bounds, and no args")
-    goals = goals_for(function, settings.objectives, settings.target, sign)
-    if isinstance(function, Program):
-        function = function.for_run(space, len(goals) if goals else 1, settings.out, settings.timeout)
-    return Objective(
-        function,
-        space,
-        settings.args,
-        settings.batch or built_in,
-        [
-            constraints.normalise(parts.load(given) if isinstance(given, str) else given)
-            for given in settings.constraints
-        ],
-        settings.on_error == "skip",
-        settings.retries,
-        settings.code("setup"),
-        goals=goals,
-    )
 
 
 class Search:
@@ -124,7 +84,7 @@ class Search:
         if self.known and coordinator.front and not stored:
             coordinator.front.add(self.known.batch)
         if self.settings.out or self.settings.on_ray:  # A state that cannot be stored is refused before any work.
-            for island in {id(island.recipe): island for island in islands}.values():
+            for island in {id(island.population.recipe): island for island in islands}.values():
                 island.store()
         self.noisy = (NoisyFront if plan.goals else NoisyAnswer)(coordinator, stored.get("noisy"), self.evaluations)
         if stored.get("stop") == "callback":
@@ -179,60 +139,5 @@ class Search:
             self.coordinator.stop = "callback"
 
     def _result(self, peeks: Sequence[Report]) -> tuple[Result, np.ndarray]:
-        coordinator, space = self.coordinator, self.plan.space
-        summaries, details = coordinator.standing(peeks)
-        leader = int(summaries[:, statistics.BEST_COST].argmin())
-        best, nfev, detail = summaries[leader], int(summaries[:, statistics.NFEV].sum()), details.get(leader) or {}
-        found, error = best[statistics.BEST_COST] < math.inf, 0.0
-        front, errors, is_noisy = coordinator.front_with(peeks), None, self.noisy.applies
-        nfev += self.noisy.spent
-        if is_noisy and front and isinstance(self.noisy, NoisyFront):
-            front, errors = self.noisy.tested(front, summaries)
-            error = float(errors.max(initial=0))
-        elif is_noisy:
-            measured = self.noisy.current(summaries)
-            error, detail = measured.error, measured._asdict()
-            statistics.set_best(best, measured.genes, measured.value, measured.violation, self.plan.sign)
-        genes = statistics.point_of(best, statistics.BEST) if found else (space.low + space.high) / 2
-        shortfall, at_bounds = shortfall_of(coordinator, best, nfev), space.at_bounds(genes) if found else []
-        view, archive = self.tables.view(coordinator.open_entries(peeks)), coordinator.archive_with(peeks)
-
-        archive = Archive(space) if is_noisy else archive  # Its values are luck.
-
-        several: dict[str, Any] = {}
-        if front:
-            several, points = fields_of(front, space)
-            at_bounds = several["at_bounds"]
-
-        def read(name: str, as_arrays: bool = False) -> Any:
-            if name == "front" and front:
-                return front_table(space, front.goals, points, errors)
-            if name == "alternatives":
-                only_best = self.plan.priors or is_noisy  # A preset's islands note their optima.
-                bests = summaries[[leader]] if only_best else summaries
-                return alternatives_table(space, self.plan.sign, *archive.ranked_with(bests))
-            return view(name, as_arrays)
-
-        result = Result(
-            x=space.point(genes),
-            fun=float(best[statistics.BEST_VALUE]),
-            nfev=nfev,
-            nit=int(summaries[:, statistics.NIT].max()),
-            success=shortfall is None,
-            message=message_of(coordinator, summaries, shortfall, at_bounds, error),
-            seed=self.plan.seed,
-            stop=coordinator.stop,
-            violation=float(best[statistics.BEST_VIOLATION]),
-            constraints=np.array(detail.get("constraints", ()), dtype=float),
-            info=dict(detail.get("info", {})),
-            n_failures=int(summaries[:, statistics.FAILURES].sum()),
-            epochs=int(summaries[:, statistics.EPOCH].max()) + 1,
-            elapsed=self.elapsed_before + monotonic() - self.began,
-            out=self.out,
-            run=self.run,
-            _read=read,
-            at_bounds=at_bounds,
-            fun_error=error,
-        )
-        active = active_among(several.get("constraints", result.constraints), [details.get(leader), *details.values()])
-        return dataclasses.replace(result, **several, active=active), points.genes if front else genes
+        elapsed = self.elapsed_before + monotonic() - self.began
+        return result_of(self.coordinator, self.noisy, self.tables, peeks, elapsed=elapsed, out=self.out, run=self.run)

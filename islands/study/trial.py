@@ -21,7 +21,7 @@ from islands.problems import BBOB, Problem
 from islands.problems.catalogue import TradeOff
 from islands.record.result import Result
 from islands.run.identity import Point, points_of
-from islands.run.search import objective_from
+from islands.run.objective import objective_from
 from islands.run.signals import Terminated
 from islands.settings import Settings
 from islands.space.space import Space

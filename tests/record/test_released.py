@@ -51,8 +51,8 @@ def test_a_recipe_whose_state_has_changed_goes_on_from_its_members(tmp_path):
     checkpoint, settings = folder.read_checkpoint(run), Settings.of(run["settings"])
     restored = Search(sphere, run["problem"]["bounds"], 1.0, settings, run).start(checkpoint)
     for island, stored in zip(restored, checkpoint["islands"], strict=True):
-        assert not state.fits(island.state, stored["state"])
-        assert sorted(island.recipe.members(island.state)[1]) == sorted(stored["members"][1])
+        assert not state.fits(island.population.state, stored["state"])
+        assert sorted(island.population.recipe.members(island.population.state)[1]) == sorted(stored["members"][1])
 
 
 def test_a_stored_run_keeps_its_islands_when_its_preset_changes(tmp_path, monkeypatch, assert_same):

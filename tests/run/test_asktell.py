@@ -20,7 +20,9 @@ def cost(x):
     return x["rate"] + x["t"] + abs(x["n"] - 7) + (x["kind"] == "a") + x["tied"]
 
 
-@pytest.mark.parametrize("settings", [{"algorithm": "GA", "population": 4, "n_islands": 2}, {}, {"parallel": 6, "algorithm": "ga"}])
+@pytest.mark.parametrize(
+    "settings", [{"algorithm": "GA", "population": 4, "n_islands": 2}, {}, {"parallel": 6, "algorithm": "ga"}]
+)
 def test_answers_in_any_order_and_across_processes_give_the_result_of_minimize(tmp_path, settings):
     settings, generator = settings | {"max_evals": 24, "seed": 4}, np.random.default_rng(0)
     Archipelago(BOX, maximize=True, out=tmp_path, **settings)
