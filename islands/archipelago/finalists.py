@@ -113,7 +113,8 @@ class Finalists:
         return sorted(field, key=standing)[: 1 if turn == 2 else max(2, len(field) // 3)]
 
     def _measured(self, number: int, rounds: Any) -> Measured:
-        values, details = [], []
+        values: list[float] = []
+        details: list[dict[str, Any]] = []
         for turn in rounds:
             for key, rows in self._chunks(turn).items():
                 batch = self.answers[key]

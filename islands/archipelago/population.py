@@ -25,6 +25,11 @@ from islands.evaluation.evaluations import Evaluations
 class Population:
     """It adds starting points and repeats to what the recipe asks, and changes the recipe as the problem calls for."""
 
+    state: Any
+    x0: np.ndarray
+    _ask_kernel: Direct
+    _tell_kernel: Direct
+
     def __init__(self, number: int, plan: Plan, evaluations: Evaluations | None, stored: dict[str, Any]) -> None:
         self.number, self.plan, self.evaluations = number, plan, evaluations
         self.facts = stored.get("facts", {"constrained": False, "noisy": False})

@@ -107,7 +107,7 @@ class LocalModel:
             if held.all():
                 return step
             rest = Quadratics(models.gradients(step) @ basis, basis.T @ models.hessians @ basis)
-            room = math.sqrt(max(radius**2 - step @ step, 0.25 * radius**2))
+            room = math.sqrt(max(radius**2 - float(step @ step), 0.25 * radius**2))
             if len(margins):
                 start, rows = (centre + region.shape @ step)[~held], region.shape[~held] @ basis
                 there = margins + models.rises(step)[1:]

@@ -34,6 +34,7 @@ class ModelSearch:
             seen=0,
         )
         self._samples: Samples | None = None
+        self.chosen: list[np.ndarray] = []
 
     def propose(self, count: int, members: np.ndarray, noisy: bool, rng: np.random.Generator) -> np.ndarray:
         """The genes of `count` candidates, new ones while there are any. `members` are the asking island's."""
