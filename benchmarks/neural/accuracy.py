@@ -4,6 +4,7 @@ It takes about two minutes. Only the times depend on the machine.
 """
 
 import argparse
+import functools
 import warnings
 from collections.abc import Callable, Iterator
 from statistics import fmean
@@ -32,11 +33,12 @@ def ours(**options: Any) -> Guesser:
     return lambda training, unseen, seed: validation.guesses(trainer.fit(training, seed).network, unseen)
 
 
-def scikit_learn(training: Examples, unseen: Examples, seed: int) -> np.ndarray:
-    """The same network on the same scaled inputs, with Adam until it converges."""
+def scikit_learn(solver: str, training: Examples, unseen: Examples, seed: int) -> np.ndarray:
+    """The same network on the same scaled inputs, trained until it converges."""
     inputs, label = [scaling.learn(column) for column in training.inputs], scaling.learn(training.label, False)
     known, new = (np.ascontiguousarray(scaling.encode(inputs, rows.inputs)) for rows in (training, unseen))
     settings = {"hidden_layer_sizes": (10,), "activation": "tanh", "max_iter": 2000, "random_state": seed}
+    settings["solver"] = solver
     if isinstance(label, scaling.Words):
         return MLPClassifier(**settings).fit(known, training.label.values).predict(new)
     targets = scaling.encode([label], [training.label])[:, 0]
@@ -82,7 +84,8 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     threadpool_limits(1)
     guessers = {"Islands": ours(), "No polish": ours(polish=False)}
-    guessers |= {} if options.no_peer else {"scikit-learn": scikit_learn}
+    for solver in () if options.no_peer else ("adam", "lbfgs"):
+        guessers[f"scikit-learn, `{solver}`"] = functools.partial(scikit_learn, solver)
     iris = load_examples("iris", data_folder=options.data_folder)
     for guesser in guessers.values():  # Loading code is not counted.
         guesser(iris, iris, 0)

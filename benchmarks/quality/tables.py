@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-import islands
-from benchmarks.quality.designs import DESIGNS
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.plot import draw
 from benchmarks.quality.runs import bbob, gaps, ours
@@ -58,7 +56,7 @@ def targets(instances: range, plot: Path | None) -> None:
 
 
 def ablation(instances: range) -> None:
-    whole = {size: _shares(DEFAULT, size, instances) for size in SIZES[:3]}
+    whole = {size: _shares(DEFAULT, size, instances) for size in SIZES[1:3]}
 
     def change(settings: dict[str, Any], size: tuple[int, int]) -> str:
         changes = _shares(settings, size, instances) - whole[size]
@@ -79,10 +77,10 @@ def stopped(instances: range) -> None:
 
 
 def large(instances: range) -> None:
-    optimisers: list[Any] = [DEFAULT, "pygmo pso", "pygmo sade", "pycma IPOP", "pycma diagonal IPOP"]
+    optimisers: list[Any] = [DEFAULT, "pygmo sade", "pycma diagonal IPOP"]
 
     def median(function: str, optimiser: Any) -> str:
-        gap = np.median(gaps([Task(function, seed, 200, 400_000) for seed in instances], optimiser))
+        gap = np.median(gaps([Task(function, seed, 200, 400_000) for seed in instances[:3]], optimiser))
         return f"{gap:.3g}"
 
     names = [turn + name for turn in ("", "rotated ") for name in ("rastrigin", "rosenbrock", "ackley")]
@@ -114,14 +112,3 @@ def cec(seeds: range) -> None:
     tasks = [Task(f"cec{number}", seed, 10, 100_000) for number in (1, *range(3, 31)) for seed in seeds]
     method = "10 variables and 100,000 evaluations. Functions, by the default's median."
     _duels("CEC 2017", method, tasks, ["minionpy jSO", "minionpy ARRDE"])
-
-
-def designs(_: range) -> None:
-    def row(name: str) -> list[Any]:
-        outcome, bounds, best_known = DESIGNS[name]
-        results = [islands.minimize(outcome, bounds, max_evals=50_000, seed=seed) for seed in range(10)]
-        values = np.array([result.fun if result.success else np.inf for result in results])
-        return [name, str(best_known), int((values <= 1.001 * best_known).sum()), f"{values.max():.7g}"]
-
-    header = ["Design", "Best known", "Seeds of 10 within 0.1%", "Worst seed"]
-    table("Constrained designs", "The default, with 50,000 evaluations.", header, map(row, DESIGNS))
