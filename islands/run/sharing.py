@@ -15,7 +15,7 @@ from islands.evaluation.program import Program
 from islands.evaluation.screening import Screen, first_constraints
 from islands.settings import Settings
 
-ALWAYS_KEPT, KEPT_A_VARIABLE, MOST_KEPT = 1000, 150, 5000  # Budgets that show an objective to be costly.
+ALWAYS_KEPT, KEPT_A_VARIABLE, MOST_KEPT = 1000, 200, 5000  # Budgets that show an objective to be costly.
 
 
 def keeps_evaluations(settings: Settings, objective: Objective, earlier: Any) -> bool:
