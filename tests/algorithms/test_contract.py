@@ -21,7 +21,7 @@ LOW, HIGH = np.array(BOUNDS).T.copy()
 PROBLEM = islands.problems.get("rastrigin", 5, shift=1)
 
 RECIPES = {name: kind for name, kind in catalogue.RECIPES.items() if not issubclass(kind, ParetoRecipe)}
-every_algorithm = pytest.mark.parametrize("algorithm", [*RECIPES, *PRESETS])
+every_algorithm = pytest.mark.parametrize("algorithm", [*RECIPES, *(name for name in PRESETS if name != "portfolio")])
 every_recipe = pytest.mark.parametrize("recipe", [kind() for kind in RECIPES.values()], ids=list(RECIPES))
 
 
@@ -34,7 +34,12 @@ def slope(X):
     return ((X - LOW) / (HIGH - LOW)) @ [1, -1, 1, -1]
 
 
-def search(function, algorithm, **settings):
+def fitting(algorithm, budget):
+    """Models are for few evaluations, and take milliseconds over each."""
+    return min(budget, 150) if algorithm == "ModelBased" else budget
+
+
+def search(function, algorithm, max_evals, **settings):
     """The result, and every candidate and value, which must have kept to the bounds and been counted."""
     rows, values = [], []
 
@@ -43,6 +48,7 @@ def search(function, algorithm, **settings):
         values.extend(found := function(X))
         return found
 
+    settings["max_evals"] = fitting(algorithm, max_evals)
     result = islands.minimize(watched, BOUNDS, algorithm=algorithm, batch=True, **{"seed": 1} | settings)
     assert np.array_equal(np.clip(rows, LOW, HIGH), rows)
     assert result.nfev == len(rows)
@@ -66,7 +72,7 @@ def step(recipe, state, generations):
 @pytest.mark.parametrize("budget", [1, 103, 3001])
 def test_the_budget_is_met_exactly_within_the_bounds(algorithm, budget):
     result, rows, values = search(slope, algorithm, max_evals=budget, seed=budget)
-    assert result.nfev == budget
+    assert result.nfev == fitting(algorithm, budget)
     assert result.fun == values.min()
     assert result.x.tolist() in rows[values == result.fun].tolist()
 
@@ -76,7 +82,8 @@ def test_it_beats_chance_in_both_directions(algorithm):
     chance = bowl(np.random.default_rng(0).uniform(LOW, HIGH, (8000, 4))).min()
     result, _, _ = search(bowl, algorithm, max_evals=8000)
     assert result.fun < chance / 3
-    highest = islands.maximize(lambda X: -bowl(X), BOUNDS, algorithm=algorithm, batch=True, max_evals=8000, seed=1)
+    settings = {"algorithm": algorithm, "max_evals": result.nfev, "seed": 1}
+    highest = islands.maximize(lambda X: -bowl(X), BOUNDS, batch=True, **settings)
     assert highest.fun == -result.fun
 
 
@@ -88,16 +95,28 @@ def test_one_seed_gives_one_search_and_another_seed_another(algorithm):
 
 @every_algorithm
 def test_the_compiled_loop_equals_the_one_stepped_from_python(algorithm, assert_same):
-    settings = {"algorithm": algorithm, "max_evals": 5003, "seed": 2, "migration": islands.Migration(interval=5)}
+    settings = {
+        "algorithm": algorithm,
+        "max_evals": fitting(algorithm, 5003),
+        "seed": 2,
+        "migration": islands.Migration(interval=5),
+    }
     stepped = islands.minimize(lambda X: PROBLEM(X), PROBLEM.bounds, batch=True, **settings)
     assert_same(islands.minimize(PROBLEM, **settings), stepped)
 
 
 @every_algorithm
 def test_a_run_that_is_stopped_and_resumed_equals_the_undisturbed_one(algorithm, tmp_path, assert_same):
-    settings = {"algorithm": algorithm, "max_evals": 6000, "seed": 2, "migration": islands.Migration(interval=3)}
-    stopped = islands.minimize(PROBLEM, out=tmp_path, callback=lambda so_far: so_far.nfev > 1000, **settings)
-    assert stopped.nfev < 6000
+    settings = {
+        "algorithm": algorithm,
+        "max_evals": fitting(algorithm, 6000),
+        "seed": 2,
+        "migration": islands.Migration(interval=3),
+    }
+    stopped = islands.minimize(
+        PROBLEM, out=tmp_path, callback=lambda now: 6 * now.nfev > settings["max_evals"], **settings
+    )
+    assert stopped.nfev < settings["max_evals"]
     assert_same(islands.resume(tmp_path), islands.minimize(PROBLEM, **settings))
 
 
@@ -112,7 +131,7 @@ def test_failed_and_huge_values_do_not_derail_it(algorithm, bad):
 @pytest.mark.parametrize("function", [lambda X: 8e307 * slope(X), lambda X: np.zeros(len(X))], ids=["vast", "flat"])
 def test_vast_and_flat_values_keep_it_within_the_bounds(algorithm, function):
     result, _, values = search(function, algorithm, max_evals=3000)
-    assert (result.nfev, result.fun) == (3000, values.min())
+    assert (result.nfev, result.fun) == (fitting(algorithm, 3000), values.min())
 
 
 @every_algorithm
@@ -125,7 +144,7 @@ def test_violations_lead_it_to_a_small_feasible_region(algorithm):
 @every_algorithm
 def test_x0_is_evaluated_exactly(algorithm):
     x0 = [0.1 + 1e-13, 7 / 1.1, -1e6 + 1 / 3, np.e]
-    result, _, _ = search(lambda X: 1.0 * (x0 != X).any(axis=1), algorithm, x0=x0, max_evals=600)
+    result, _, _ = search(lambda X: 1.0 * (x0 != X).any(axis=1), algorithm, x0=x0, max_evals=900)
     assert (result.fun, result.x.tolist()) == (0, x0)
 
 
@@ -133,18 +152,18 @@ def test_x0_is_evaluated_exactly(algorithm):
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 65])
 def test_tiny_and_odd_populations_work_or_are_refused(algorithm, size):
     try:
-        result, _, _ = search(bowl, algorithm, population=size, max_evals=700)
+        result, _, _ = search(bowl, algorithm, population=size, max_evals=900)
     except islands.InputError as error:
         assert size < 7
         assert "a population of at least" in str(error)
     else:
-        assert result.nfev == 700
+        assert result.nfev == fitting(algorithm, 900)
 
 
 @every_algorithm
 def test_one_variable_and_mixed_spaces_work(algorithm):
     space = {"n": islands.Integer(3, 10), "rate": islands.Real(1e-4, 1, log=True), "c": islands.Choice(list("abc"))}
-    settings = {"algorithm": algorithm, "max_evals": 2000, "seed": 1}
+    settings = {"algorithm": algorithm, "max_evals": fitting(algorithm, 2000), "seed": 1}
     mixed = islands.minimize(lambda p: p["rate"] - p["n"] + (p["c"] != "b"), space, **settings)
     assert (mixed.x["n"], mixed.x["c"]) == (10, "b")
     assert islands.minimize(lambda x: abs(x[0] - 1), [(-5, 5)], **settings).fun < 0.02

@@ -27,6 +27,14 @@ def sphere(x):
     return float(x @ x)
 
 
+OBJECTIVES = {
+    "finished": design,
+    "constrained": lambda x: islands.Outcome(x @ x, [1 - x[0] * x[1]]),
+    "discrete": lambda x: sum(abs(item - place) for place, item in enumerate(x["order"])) + x["use"].sum(),
+    "front": lambda x: (x @ x, (x - 1) @ (x - 1)),
+}
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_a_released_run_loads_and_goes_on(folder, tmp_path):
     expected = json.loads((folder.parent / "expected.json").read_text())[folder.name]
@@ -34,9 +42,10 @@ def test_a_released_run_loads_and_goes_on(folder, tmp_path):
     assert [before.summary()[name] for name in ("x", "fun", "nfev", "stop")] == expected["result"]
     assert [len(getattr(before, name)) for name in NAMES] == expected["rows"]
 
-    after = islands.resume(tmp_path / "run", design if folder.name == "finished" else sphere, max_evals=4000)
-    assert after.nfev == 4000
-    assert after.fun < before.fun
+    limit = 40 if folder.name == "costly" else 4000
+    after = islands.resume(tmp_path / "run", OBJECTIVES.get(folder.name, sphere), max_evals=limit)
+    assert after.nfev == limit
+    assert after.hypervolume > before.hypervolume if folder.name == "front" else after.fun < before.fun
     for name in ("migrations", "improvements"):
         assert {*map(str, getattr(before, name).to_pylist())} <= {*map(str, getattr(after, name).to_pylist())}
 

@@ -84,8 +84,9 @@ def test_a_ragged_study_has_a_report(browser, tmp_path):
     assert "3 of 9 runs failed" in opened(browser, tmp_path).locator(".caution").first.text_content()
 
 
-def test_a_study_of_format_1_opens_and_reports(tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "study-1", tmp_path / "study")
+@pytest.mark.parametrize("released", ["study-1", "study-2"])
+def test_a_released_study_opens_and_reports(tmp_path, released):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / released, tmp_path / "study")
     results = load(folder)
     assert (len(results.runs), results.n_failures) == (24, 12)
     assert results.analysis.pairs[0]["better"] == "complete"
