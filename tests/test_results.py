@@ -81,8 +81,8 @@ def test_a_quiet_run_leaves_no_trace(tmp_path, monkeypatch, capfd):
 
 
 def test_a_count_of_islands_that_is_left_open_suits_the_graph():
-    result = islands.minimize(sphere, BOX, topology="hypercube", max_evals=600)
-    assert set(result.history["island"].to_pylist()) == {0, 1, 2, 3}
+    result = islands.minimize(sphere, BOX, topology="hypercube", max_evals=3000)
+    assert set(result.history["island"].to_pylist()) == set(range(8))
 
 
 def test_a_presets_small_islands_send_as_many_migrants_as_they_have():

@@ -50,7 +50,7 @@ class AveragingCMAES(Recipe):
 
     def observe(self, state: SimpleNamespace, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
         with np.errstate(all="ignore"):
-            excess = batch.constraints / np.nanstd(batch.constraints, axis=0)
+            excess = _expected(state, batch.genes, batch.constraints) / np.nanstd(batch.constraints, axis=0)
             violations = np.nansum(np.maximum(np.nan_to_num(excess + TIGHTER, posinf=1, neginf=0), 0), axis=1)
             merits = sign * batch.values / batch.values.std() + VIOLATION_WEIGHT * violations / violations.std()
         if np.count_nonzero(violations) < 0.9 * len(costs) or not np.isfinite(merits).all():
@@ -103,7 +103,21 @@ class AveragingCMAES(Recipe):
         state.model.vectors[covariance.CENTRE] = centre
         covariance.begin(state.model, FIRST_SIGMA)
         state.mean, state.bar, state.age, state.idle, state.merits = centre.copy(), np.inf, 0, 0, None
-        state.points, state.values = np.empty((0, len(centre))), np.empty(0)
+        state.points, state.values, state.limits = np.empty((0, len(centre))), np.empty(0), np.empty((0, 0))
+
+
+def _expected(state: SimpleNamespace, genes: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+    """The constraints by quadratics through the last generations. Lucky values would draw the search past a limit."""
+    (n, dim), rows = genes.shape, np.hstack([genes, constraints])
+    if not np.isfinite(rows).all():
+        return constraints
+    earlier = state.limits if state.limits.shape[1] == rows.shape[1] else rows[:0]
+    state.limits = np.concatenate([earlier, rows])[-WINDOW * n :]
+    try:
+        model = Quadratic(state.limits[:, :dim])
+        return constraints - np.transpose([model.fit(column)[1][-n:] for column in state.limits[:, dim:].T])
+    except np.linalg.LinAlgError:
+        return constraints
 
 
 def _smoothed(points: np.ndarray, values: np.ndarray, costs: np.ndarray) -> np.ndarray:

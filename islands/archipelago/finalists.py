@@ -108,7 +108,8 @@ class Finalists:
         def standing(number: int) -> tuple[float, float]:
             lead = CLEARLY * math.sqrt(2) * measured[0].error if self.has_favourite and number == 0 else 0.0
             cost = self.plan.sign * measured[number].value - lead
-            return (math.inf, 0) if math.isnan(cost) else (measured[number].doubt, cost)
+            excess = measured[number].doubt if turn == 2 else measured[number].violation  # Early errors are too wide.
+            return (math.inf, 0) if math.isnan(cost) else (excess, cost)
 
         return sorted(field, key=standing)[: 1 if turn == 2 else max(2, len(field) // 3)]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import islands
 from islands.cli import flags, output
-from islands.config import parts, spaces, toml_files
+from islands.config import parts, toml_files
 from islands.errors import InputError, check_path, check_switch
 
 OF_A_PROGRAM = ("files", "templates", "read", "keep_failed")
@@ -38,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from islands.config import spaces  # It loads NumPy, which --help does without.
+
     flagged = {name: value for name, value in vars(options).items() if name in PROBLEM}
     if "bounds" in flagged:
         flagged["bounds"] = spaces.from_flags(flagged["bounds"])
@@ -82,6 +84,7 @@ def _located(given: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _own(given: dict[str, Any]) -> tuple[Any, Any]:
     """The user's objective and its bounds. A function stays a name, so that the run's folder can be resumed."""
+    from islands.config import spaces
     from islands.evaluation.compiled import BuiltIn
 
     for key in given.keys() & {"shift", "rotate"}:
@@ -98,6 +101,7 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
+    from islands.config import spaces
     from islands.evaluation.goals import goals_from
 
     name, dim = given["objective"], given.get("dim")

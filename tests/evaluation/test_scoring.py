@@ -82,6 +82,6 @@ def test_variables_that_are_decoded_together_come_out_as_each_would_alone():
     genes = np.random.default_rng(0).uniform(space.low, space.high, (20, 9))
     full = np.insert(genes, 2, 2, axis=1)
     expected = [variable.decode(column).tolist() for variable, column in zip(space.variables, full.T, strict=True)]
-    assert repr([column.tolist() for column in space.columns(genes)]) == repr(expected)
+    assert [column.tolist() for column in space.columns(genes)] == expected
     assert space.batch(genes).T.tolist() == expected
     assert space.batch(space.x0).tolist() == [x0]

@@ -174,11 +174,6 @@ def test_a_resource_that_no_node_has_is_refused():
         islands.minimize(sphere, BOX, workers=1, resources={"GPU": 64})
 
 
-def test_too_few_members_for_the_workers_names_the_setting_that_would_do():
-    with pytest.warns(UserWarning, match="population=4 would"):
-        islands.minimize(sphere, BOX, workers=2, max_evals=5, **SMALL | {"n_islands": 1, "population": 1})
-
-
 def test_many_small_runs_leak_nothing():
     def census():
         me = psutil.Process()

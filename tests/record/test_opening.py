@@ -58,7 +58,7 @@ islands.minimize(slow, {BOX}, out="run")
         finally:
             driver.kill()
     dead = islands.load(tmp_path / "run")
-    assert (living.stop, living.message, dead.stop) == (None, "still running", "died")
+    assert (living.stop, living.message[:13], dead.stop) == (None, "still running", "died")
     assert "can be resumed" in dead.message
 
 

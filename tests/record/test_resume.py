@@ -52,7 +52,7 @@ def test_a_folder_loads_as_its_result_and_opens_as_plain_parquet(tmp_path, asser
 
     result = islands.minimize(loss, space, max_evals=900, out=tmp_path, keep_evaluations=True, seed=1)
     assert_same(islands.load(tmp_path), result)
-    assert pq.read_table(tmp_path / "history.parquet").equals(result.history)
+    assert pq.read_table(tmp_path / "history.parquet").to_pandas().equals(result.history.to_pandas())
     assert len(pq.read_table(tmp_path / "evaluations.parquet")) == 900
     assert json.loads((tmp_path / "run.json").read_text())["seed"] == 1
 

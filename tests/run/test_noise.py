@@ -63,10 +63,11 @@ def test_a_target_is_met_by_the_mean_and_not_by_luck():
     assert (reached.stop, reached.success) == ("target", True) and bowl(reached.x) < 0.8
 
 
-def test_a_noisy_constraint_holds_in_the_mean():
-    random = np.random.default_rng(0)
-    result = islands.minimize(bowl, BOX, constraints=lambda x: 2 - x[0] + 0.1 * random.normal(), max_evals=6000, seed=1)
-    assert result.success and 1.97 < result.x[0] < 2.3
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_constraint_holds_in_the_mean(seed):
+    random, settings = np.random.default_rng(0), {"max_evals": 6000, "seed": seed}
+    result = islands.minimize(bowl, BOX, constraints=lambda x: 2 - x[0] + 0.1 * random.normal(), **settings)
+    assert result.success and result.x[0] > 1.99 and result.fun < 1.3
 
 
 @pytest.mark.parametrize("size", [0, 1e-13])

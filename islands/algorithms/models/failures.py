@@ -23,6 +23,6 @@ def failure_plane(steps: np.ndarray, failed: np.ndarray) -> tuple[np.ndarray, fl
         curvature = (rows.T * (chances * (1 - chances))) @ rows + RIDGE * np.eye(len(weights))
         weights += np.linalg.solve(curvature, rows.T @ (failed - chances) - RIDGE * weights)
     right = (rows @ weights > 0) == failed
-    if failed.all() or min(right[failed].mean(), right[~failed].mean()) < 0.8:
+    if failed.all() or not failed.any() or min(right[failed].mean(), right[~failed].mean()) < 0.8:
         return None
     return weights[:-1], min(float(weights[-1]) + CAUTION, 0.0)
