@@ -33,8 +33,14 @@ class Parcel(NamedTuple):
 class Actor:
     """Calls and replies are bytes, which Ray passes quickest, and which unpickle as arrays that can be written to."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int) -> None:
+        """Ray gives a worker a thread for each CPU that it holds. On a private Ray it holds none: hence `threads`."""
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The user's children must not inherit Ray's handler.
+        if threads > 1:
+            from threadpoolctl import threadpool_limits
+
+            os.environ["OMP_NUM_THREADS"] = str(threads)  # For libraries that are not yet loaded, and for children.
+            threadpool_limits(threads)
 
     def pid(self) -> int:
         return os.getpid()

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import traceback
 from typing import Any
 
@@ -18,6 +19,17 @@ class Unsendable(TypeError):
 
 class WorkerLost(RuntimeError):
     """A worker's process or node died."""
+
+
+def check_start(death: Exception, is_last_try: bool) -> None:
+    """Raise, with the cause, if a worker that died as it started is not worth replacing. Ray gives that as text."""
+    errors = re.findall(r"^(?!ray\.)[\w.]+Error: .+", str(death), re.MULTILINE)
+    node = f"the node {found[1]}" if (found := re.search(r"\bip=([^,)]+)", str(death))) else "a node"
+    if "ModuleNotFoundError: No module named 'cluster'" in errors:
+        raise ClusterError(f"Islands is not installed on {node}, and every node needs it") from death
+    if is_last_try:
+        cause = f" on {node}: {errors[-1]}" if errors else ", perhaps in setup or for lack of memory"
+        raise ClusterError(f"workers keep dying as they start{cause}") from death
 
 
 def portable(error: BaseException) -> Any:

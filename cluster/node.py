@@ -28,7 +28,8 @@ def serve(
     A head listens on loopback alone, unless `ip` names another of this machine's addresses.
     """
     if address:
-        ip = ip or _await(address)
+        ip, seen_as = ip and _claim(ip, 0), _await(address)
+        ip = ip or seen_as
         if not private.has_token():
             raise ClusterError("a node needs its head's token: set RAY_AUTH_TOKEN, or copy ~/.ray/auth_token from it")
     else:
@@ -68,8 +69,17 @@ def _await(address: str) -> str:
 
 
 def _claim(host: str, port: int) -> str:
+    """The address that the node will give to others. Debian's hosts file has the machine's own name at 127.0.1.1."""
     try:
         with socket.create_server((host, port)) as server:
-            return server.getsockname()[0]
+            ip = server.getsockname()[0]
     except (OSError, OverflowError) as error:
-        raise ClusterError(f"cannot listen on {host}:{port}: {error}") from None
+        raise ClusterError(f"cannot listen on {host}{f':{port}' if port else ''}: {error}") from None
+    if ip in ("0.0.0.0", "127.0.1.1") or (is_loopback(ip) and host not in (ip, "localhost")):
+        import psutil
+
+        every = [each for interface in psutil.net_if_addrs().values() for each in interface]
+        own = ", ".join(each.address for each in every if each.family == socket.AF_INET)
+        meaning = host if host == ip else f"{host}, which is {ip} here"
+        raise ClusterError(f"other machines cannot reach this one at {meaning}: give --ip one of its addresses ({own})")
+    return ip

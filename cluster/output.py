@@ -99,7 +99,8 @@ class Relay:
                 for line in new.splitlines():
                     _handle(*json.loads(line))
             elif new and (stream := getattr(sys, channel)):
-                stream.write(new.decode(errors="replace"))
+                encoding = getattr(stream, "encoding", None) or "utf-8"  # A pipe on Windows lacks most characters.
+                stream.write(new.decode(errors="replace").encode(encoding, "backslashreplace").decode(encoding))
                 stream.flush()
 
     def catch_up(self) -> None:

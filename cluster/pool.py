@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 from cluster import output, shipping
 from cluster import session as sessions
 from cluster.actor import Actor, Parcel
-from cluster.errors import ClusterError, WorkerLost
+from cluster.errors import ClusterError, WorkerLost, check_start
 from cluster.machine import changes_since, cpu_count, end_descendants
 from cluster.ownership import is_users
+from cluster.resources import fit
 from cluster.sources import sources
 
 SURVEY_EVERY = 1.0  # Seconds between looks for new nodes.
@@ -67,38 +68,44 @@ class Pool:
         self.wanted = math.inf if workers < 0 else workers
         self.session = sessions.connect(int(min(self.wanted, cpu_count())), address)
         self.ray, private = self.session.ray, self.session.private
+        self._threads = 1
         if private:  # Here the count alone decides, so that a later call can ask for more than the first.
             cpus = self.needs.pop("CPU", 1.0)
-            self.wanted = max(1, cpu_count() // cpus) if workers < 0 else workers
-        for name, amount in self.needs.items():
+            self.wanted = max(1, fit({"CPU": cpu_count()}, {"CPU": cpus})) if workers < 0 else workers
+            self._threads = 1 if "OMP_NUM_THREADS" in os.environ else max(1, int(cpus))  # The user's own stands.
+        for name, amount in () if self.session.may_grow else self.needs.items():
             most = max(node.get(name, 0) for node in self._nodes())
             if most < amount and (most or name != "CPU"):
                 raise ClusterError(f"a worker needs {amount:g} {name}, but no node of this Ray has more than {most:g}")
         environment = changes_since(self.session.environment) if private else {}
         path = [os.path.abspath(folder) for folder in sys.path]
         path = [folder for folder in path if private or is_users(folder)]
-        self._parcel = self.ray.put(
-            Parcel(
-                packed, path, sys.argv, os.getcwd(), environment, {} if private else sources(), output.logger_states()
-            )
-        )
+        code, loggers = {} if private else sources(), output.logger_states()
+        self._parcel = self.ray.put(Parcel(packed, path, sys.argv, os.getcwd(), environment, code, loggers))
         self.ready: list[Worker] = []
         self._starting: list[Worker] = []
         self._failed_starts, self._surveyed, self._staffed = 0, -math.inf, monotonic()
         self._first_ready, self._say, self._has_said = math.inf, say, False
+        self._room: float = math.inf
         self.session.pools.add(self)
         self._survey()
 
     @property
     def size(self) -> int:
-        return len(self.ready) + len(self._starting)
+        """The workers that are ready or on their way, without those that wait for the cluster to grow."""
+        return max(len(self.ready), int(min(len(self.ready) + len(self._starting), self._room)))
 
     @property
     def assembled(self) -> bool:
         """Whether the first workers are all here, or have been waited for long enough."""
-        if self.ready and not self._starting:
+        if 0 < len(self.ready) == self.size:
             self._first_ready = -math.inf
         return monotonic() > self._first_ready + STRAGGLERS
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the workers are of the kind that stays warm between calls."""
+        return self.session.private and not self.needs and self._threads == 1
 
     def call(self, worker: Worker, tag: Any, method: str, *args: Any) -> None:
         """Queue `resident.method(*args)` on a worker. Its calls run in order."""
@@ -159,7 +166,7 @@ class Pool:
             if worker.calls:
                 self.dismiss(worker)
         leaving = [worker.actor.move_out.remote() for worker in self.ready]
-        if self.session.private and not self.needs:
+        if self._is_plain:
             self.session.warm += [(worker.actor, worker.pid) for worker in self.ready]
             self.ready = []
         elif leaving:
@@ -176,11 +183,9 @@ class Pool:
             self.session.check()
             cause = WorkerLost(f"The worker was lost ({type(death).__name__}).")
             lost = self.dismiss(worker, alive=False)
-            self._failed_starts += starting
-            if self._failed_starts > FAILED_STARTS + self.size:
-                raise ClusterError(
-                    "workers keep dying as they start, perhaps in setup or for lack of memory"
-                ) from death
+            if starting:
+                self._failed_starts += 1
+                check_start(death, is_last_try=self._failed_starts > FAILED_STARTS + self.size)
             return None if starting else Reply(worker, error=cause, lost=lost)
         worker.relay.show(written)
         worker.calls.popleft()
@@ -198,15 +203,17 @@ class Pool:
         return [node["Resources"] for node in self.ray.nodes() if node["Alive"]]
 
     def _survey(self) -> None:
-        """Hire up to the number wanted. An actor that fits nowhere would wait for ever, so it is not asked for."""
+        """Hire those that fit. On a cluster that may grow, hire the rest too: its autoscaler sees them waiting."""
         self.session.check()
         for worker in (*self.ready, *self._starting):
             worker.relay.catch_up()
-        self._surveyed, room = monotonic(), self.wanted
-        if self.needs and self.size < self.wanted:
-            fits = [min(node.get(name, 0) // amount for name, amount in self.needs.items()) for node in self._nodes()]
-            room = min(room, sum(fits))
-        for _ in range(int(min(room, self.size + 4096)) - self.size):
+        self._surveyed = monotonic()
+        if (self.needs or self.wanted == math.inf) and len(self.ready) < self.wanted:
+            self._room = sum(fit(node, self.needs) for node in self._nodes())
+        count = min(self.wanted, self._room)
+        if self.session.may_grow:  # "As many as fit" must not grow a cluster to its limit.
+            count = max(count, 1) if self.wanted == math.inf else self.wanted
+        for _ in range(int(min(count - len(self.ready) - len(self._starting), 4096))):
             self._hire()
         placed = [worker.pid for worker in self._starting]
         if self.ready or (placed and self.ray.wait(placed, timeout=0)[0]):
@@ -218,13 +225,13 @@ class Pool:
             self._say(f"Waiting for a node with room for a worker, which needs {self.needs}.")
 
     def _hire(self) -> None:
-        if self.session.warm and not self.needs:
+        if self.session.warm and self._is_plain:
             actor, pid = self.session.warm.pop()
         else:
             custom = dict(self.needs)
             cpus, gpus, memory = custom.pop("CPU", 0), custom.pop("GPU", 0), custom.pop("memory", None)
             options = {"num_cpus": cpus, "num_gpus": gpus, "memory": memory, "resources": custom}
-            actor = _actor_class(self.ray).options(scheduling_strategy="SPREAD", **options).remote()
+            actor = _actor_class(self.ray).options(scheduling_strategy="SPREAD", **options).remote(self._threads)
             pid = actor.pid.remote()
         scratch = self.session.folder and os.path.join(self.session.folder, secrets.token_hex(8))
         moving_in = actor.move_in.remote(self._parcel, scratch)

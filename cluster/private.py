@@ -4,6 +4,7 @@ With its defaults, a head asks cloud metadata addresses who it is, and listens o
 """
 
 import contextlib
+import functools
 import os
 import socket
 import sys
@@ -24,6 +25,8 @@ SYSTEM = {
     "task_events_report_interval_ms": 0,
     "worker_niceness": 0,
 }
+NO_AUTOSCALER = "islands-head"  # The label of a head that we started.
+NODE_WAIT = 10  # Seconds for a node that is just starting on this machine. Ray would wait a minute.
 
 
 def has_token() -> bool:
@@ -68,30 +71,45 @@ def vital_processes() -> list[Any]:
     return [info.process for kind in ("raylet", "gcs_server") for info in worker._global_node.all_processes[kind]]
 
 
+def may_grow(ray: Any) -> bool:
+    """Whether the cluster may have an autoscaler. There is none if we or this process's `ray.init` started it."""
+    from ray._private import worker
+
+    is_local = getattr(worker._global_node, "head", False)
+    return not (is_local or any(NO_AUTOSCALER in node["Labels"] for node in ray.nodes()))
+
+
 @contextlib.contextmanager
 def bare(ip: str | None) -> Iterator[None]:
     """Within this, a head starts no API server, which is what makes the requests, and no autoscaler.
 
     Nor does a driver start printing Ray's notices, which go to stdout. We report a worker's death ourselves.
     Ray is told this machine's `ip`, which it would look for by routing towards a public name server.
+    Our sweeper stands in for macOS's reaper, which takes the driver out of the process group that gets Ctrl-C.
     """
     from ray._private import services, worker
     from ray._private.node import Node
     from ray.job_config import JobConfig
 
+    def nothing(*args: Any, **options: Any) -> None:
+        pass
+
+    def replace(owner: Any, name: str, ours: Any) -> None:
+        undo.callback(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, ours)
+
     with contextlib.ExitStack() as undo:
         # Ray puts the working folder first on workers' path, where a user's cluster.py would hide this package.
         if Path(__file__).resolve().parents[1] not in (Path.cwd(), Path(sys.path[0]).resolve()):
-            undo.callback(setattr, JobConfig, "_runtime_env_has_working_dir", JobConfig._runtime_env_has_working_dir)
-            JobConfig._runtime_env_has_working_dir = lambda config: True
-        for owner, name in ((Node, "start_api_server"), (Node, "start_monitor"), (worker, "listen_error_messages")):
-            undo.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, lambda *args, **options: None)
-        undo.callback(setattr, Node, "start_raylet", start_raylet := Node.start_raylet)
-        Node.start_raylet = lambda node, *args, **options: start_raylet(_with_ports(node), *args, **options)
+            replace(JobConfig, "_runtime_env_has_working_dir", lambda config: True)
+        for name in ("start_api_server", "start_monitor", "start_reaper_process"):
+            replace(Node, name, nothing)
+        replace(worker, "listen_error_messages", nothing)
+        start_raylet, find_node = Node.start_raylet, services.get_node_to_connect_for_driver
+        replace(Node, "start_raylet", lambda node, *args, **options: start_raylet(_with_ports(node), *args, **options))
+        replace(services, "get_node_to_connect_for_driver", functools.partial(find_node, timeout_seconds=NODE_WAIT))
         if ip:
-            undo.callback(setattr, services, "get_node_ip_address", services.get_node_ip_address)
-            services.get_node_ip_address = lambda address=None: ip
+            replace(services, "get_node_ip_address", lambda address=None: ip)
         yield
 
 
@@ -116,6 +134,6 @@ def start_node(head: bool, **parameters: Any) -> Any:
 
     ensure_token_if_auth_enabled(create_token_if_missing=head)
     if head:
-        parameters |= {"_system_config": dict(SYSTEM), "include_dashboard": False}
+        parameters |= {"_system_config": dict(SYSTEM), "include_dashboard": False, "labels": {NO_AUTOSCALER: "1"}}
     with bare(parameters["node_ip_address"]):
         return Node(RayParams(min_worker_port=0, max_worker_port=0, **parameters), head=head, spawn_reaper=True)

@@ -41,6 +41,10 @@ class Session:
     def private(self) -> bool:
         return self.folder is not None
 
+    @functools.cached_property
+    def may_grow(self) -> bool:
+        return private.may_grow(self.ray)
+
     @property
     def has_died(self) -> bool:
         return any(process.poll() is not None for process in self.processes)
@@ -173,7 +177,11 @@ def _init(ray: Any, ip: str | None, **options: Any) -> None:
     if error := outcome.exception():
         ray.shutdown()
         doing = "start Ray" if options["address"] == "local" else f"join the Ray cluster at {options['address']}"
-        raise ClusterError(f"cannot {doing}: {' '.join(str(error).split())}") from error
+        cause = " ".join(str(error).split())
+        if "No node info found" in str(error.__cause__):
+            node = f"islands node --address {options['address']} --cpus 0"
+            cause = f"this machine has no node of it, and a search needs one. Start one with: {node}"
+        raise ClusterError(f"cannot {doing}: {cause}") from error
 
 
 def reach(address: str) -> str:

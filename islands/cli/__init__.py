@@ -33,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "watch",
     ):  # These only open files, and must import none that lie beside them.
         sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
+    output.escape_what_stdout_lacks()
     try:
         if words[0] not in ("-h", "--help", "--version"):
             check_name("command", words[0], COMMANDS)

@@ -1,9 +1,11 @@
 """How a command ends: what it prints, and its exit code."""
 
 import argparse
+import io
 import json
 import os
 import shlex
+import subprocess
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -15,6 +17,12 @@ from islands.errors import InputError, RunError
 from islands.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
+
+
+def escape_what_stdout_lacks() -> None:
+    """As Python does for stderr. On Windows, a pipe's encoding has no Greek, for one."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def reserve_stdout() -> TextIO:
@@ -44,7 +52,8 @@ def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
         result, code = terminated.result, TERMINATED
     show(options, summary.facts_of(result), summary.text_of(result))
     if result.stop in ("interrupted", "died") and result.out:
-        print(f"Go on with: islands resume {printable(shlex.quote(str(result.out)))}", file=sys.stderr)
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        print(f"Go on with: {printable(join(['islands', 'resume', str(result.out)]))}", file=sys.stderr)
     return code
 
 

@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import threading
 import traceback
 from collections.abc import Collection, Iterator
@@ -193,14 +194,24 @@ def _words(command: Any) -> list[str]:
     """The command's words, with the program's path made absolute if it was given by one."""
     given = [command] if isinstance(command, os.PathLike) else command
     try:
-        words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
+        words = _split(given) if isinstance(given, str) else [str(word) for word in given]
     except (ValueError, TypeError) as error:
         raise InputError(f"cannot read the command {given!r}: {error}") from None
     if any("\0" in word for word in words):
         raise InputError(f"the command {given!r} holds a NUL character")
     if not words or not (program := shutil.which(words[0])):
         raise InputError(f"there is no program {words[0] if words else ''!r} that can be run")
-    return [os.path.abspath(program) if os.sep in words[0] else words[0], *words[1:]]
+    is_on_path = os.path.isabs(program) and not os.path.dirname(words[0])  # Windows looks in the working folder too.
+    return [words[0] if is_on_path else os.path.abspath(program), *words[1:]]
+
+
+def _split(command: str) -> list[str]:
+    """As this system's shell would. On Windows, backslashes and apostrophes are parts of paths."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape, lexer.quotes = "", '"'
+    return list(lexer)
 
 
 def _plain(value: Any) -> Any:

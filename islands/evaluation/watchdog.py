@@ -38,7 +38,10 @@ def _watched_prefix(pid: int, parent: str) -> str:
     """Start the watchdog of process `pid`. It waits on a pipe whose other end only our death closes."""
     prefix, (theirs, _) = f"islands-call-{pid}-{os.urandom(4).hex()}-", os.pipe()
     command, quiet = [sys.executable, "-P", __file__, parent, prefix], subprocess.DEVNULL
-    starter = subprocess.Popen(command, stdin=theirs, stdout=quiet, stderr=quiet, start_new_session=True)
+    apart = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # Windows has no sessions, but a console of its own will do.
+    starter = subprocess.Popen(
+        command, stdin=theirs, stdout=quiet, stderr=quiet, start_new_session=True, creationflags=apart
+    )
     os.close(theirs)
     if hasattr(os, "fork"):
         starter.wait()

@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -14,6 +15,11 @@ from islands.config import literals
 from islands.errors import InputError
 
 LOCK = ".lock"
+READER_WAIT = 5.0  # Seconds.
+
+
+class InUse(PermissionError):
+    """Windows cannot replace or remove a file while another program has it open."""
 
 
 @contextlib.contextmanager
@@ -25,9 +31,22 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        once_free(path, lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
+
+
+def once_free(path: Path, change: Callable[[], object]) -> None:
+    """Replace or remove `path` by calling `change`, after a wait for any reader that is in the way."""
+    deadline = time.monotonic() + READER_WAIT
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                raise InUse(error.errno, f"{path.name} is open in another program, or protected") from error
+            time.sleep(0.02)
 
 
 def write_json(path: Path, data: Any) -> None:
