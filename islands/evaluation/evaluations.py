@@ -1,6 +1,7 @@
 """The evaluations that a run's islands share. They are the cache, and the data that models learn from."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -55,8 +56,9 @@ class Evaluations:
         seed: int = 0,
         caches: bool = True,
         remembers: bool = True,
+        repair: Callable[[np.ndarray], np.ndarray] = np.asarray,
     ) -> None:
-        self.space, self.screen, self.seed = space, screen, seed
+        self.space, self.screen, self.seed, self._repair = space, screen, seed, repair
         self.caches: bool = caches and (not stored or stored["caches"])
         """Whether a repeat is answered from memory. Noise turns this off."""
         self.models: Any = None
@@ -184,7 +186,7 @@ class Evaluations:
                 self._remember(answers, self._keys(answers.genes))
                 genes = np.delete(genes, refused, axis=0)
             new = genes
-        new = new[: math.ceil(REPLACED * len(batch))]
+        new = self._repair(new[: math.ceil(REPLACED * len(batch))])  # The screen allows an equality some slack.
         batch.genes[len(batch) - len(new) :] = new
         if len(new):
             drought.refused = 0

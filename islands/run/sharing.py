@@ -54,7 +54,8 @@ def evaluations_for(plan: Plan, objective: Objective, settings: Settings, known:
         return None
     first = first_constraints(settings.constraints, settings.check_first, linear=True)
     screen, caches = Screen(objective, first) if first else None, plan.remembers and not settings.noisy
-    return Evaluations(plan.space, stored, known, screen, plan.seed, caches, plan.remembers)
+    repair = plan.linear.repair if plan.linear else np.asarray
+    return Evaluations(plan.space, stored, known, screen, plan.seed, caches, plan.remembers, repair)
 
 
 def score_sparing(batch: Batch, evaluations: Evaluations | None, score: Callable[[Batch], None]) -> None:

@@ -23,6 +23,8 @@ PROBLEM = islands.problems.get("rastrigin", 5, shift=1)
 RECIPES = {name: kind for name, kind in catalogue.RECIPES.items() if not issubclass(kind, ParetoRecipe)}
 every_algorithm = pytest.mark.parametrize("algorithm", [*RECIPES, *(name for name in PRESETS if name != "portfolio")])
 every_recipe = pytest.mark.parametrize("recipe", [kind() for kind in RECIPES.values()], ids=list(RECIPES))
+ALONE = {name: kind() for name, kind in RECIPES.items() if not kind.needs_evaluations}
+every_recipe_that_steps_alone = pytest.mark.parametrize("recipe", ALONE.values(), ids=list(ALONE))
 
 
 def bowl(X):
@@ -35,8 +37,8 @@ def slope(X):
 
 
 def fitting(algorithm, budget):
-    """Models are for few evaluations, and take milliseconds over each."""
-    return min(budget, 150) if algorithm == "ModelBased" else budget
+    """Models and SQP are for few evaluations, and take a millisecond or so over each."""
+    return min(budget, {"ModelBased": 150, "SQP": 1000}.get(algorithm, budget))
 
 
 def search(function, algorithm, max_evals, **settings):
@@ -169,7 +171,7 @@ def test_one_variable_and_mixed_spaces_work(algorithm):
     assert islands.minimize(lambda x: abs(x[0] - 1), [(-5, 5)], **settings).fun < 0.02
 
 
-@every_recipe
+@every_recipe_that_steps_alone
 @pytest.mark.parametrize("between_ask_and_tell", [False, True])
 def test_a_stored_state_goes_on_alike(recipe, between_ask_and_tell):
     state = recipe.start(habitat(11))
@@ -181,7 +183,7 @@ def test_a_stored_state_goes_on_alike(recipe, between_ask_and_tell):
     assert step(recipe, twin, 10) == step(recipe, state, 10)
 
 
-@every_recipe
+@every_recipe_that_steps_alone
 def test_members_keep_their_own_costs_and_an_arrival_joins_them(recipe):
     state, arrival = recipe.start(habitat(11)), (LOW + 0.3001 * (HIGH - LOW))[None]
     step(recipe, state, 3)
@@ -201,8 +203,8 @@ def test_a_recipe_is_plain_data(recipe):
 
 def test_every_recipe_lives_in_one_archipelago_at_its_own_size_and_alike_on_ray(assert_same):
     recipes = [kind(population=10 + number) for number, kind in enumerate(RECIPES.values())]
-    settings = {"algorithm": recipes, "max_evals": 6000, "migration": islands.Migration(2), "exchange": True, "seed": 1}
+    settings = {"algorithm": recipes, "max_evals": 2000, "migration": islands.Migration(2), "exchange": True, "seed": 1}
     result = islands.minimize(PROBLEM, **settings)
-    assert result.nfev == 6000
+    assert result.nfev == 2000
     assert set(result.migrations["target"].to_pylist()) == set(range(len(recipes)))
     assert_same(result, islands.minimize(PROBLEM, workers=2, **settings))

@@ -24,6 +24,9 @@ def script(tmp_path, monkeypatch):
             path = tmp_path / f"{name.replace('_in_', '/')}.py"
             path.parent.mkdir(exist_ok=True)
             path.write_text(textwrap.dedent(text))
+            if name in before:  # Another test's module of that name.
+                before.remove(name)
+                del sys.modules[name]
         main = types.ModuleType("__main__")
         main.__file__ = str(tmp_path / "script.py")
         monkeypatch.setitem(sys.modules, "__main__", main)

@@ -221,3 +221,29 @@ def test_a_signal_during_long_calls_leaves_no_process_and_resumes(
         assert islands.load(tmp_path / "run").nfev > 0
     whole = islands.minimize(sphere, BOX, max_evals=2500, seed=3)
     assert_same(islands.resume(tmp_path / "run", sphere, workers=0), whole)
+
+
+def test_slow_checkpoints_take_a_bounded_share_of_the_time(tmp_path, monkeypatch):
+    """On a made-up clock, where a call takes a second and a checkpoint a hundred."""
+    clock, save = {"calls": 0, "saving": 0}, loop.take_stock
+
+    def call(x):
+        clock["calls"] += 1
+        return x @ x
+
+    def slowly(*args, **keywords):
+        clock["saving"] += 100
+        return save(*args, **keywords)
+
+    monkeypatch.setattr(loop, "take_stock", slowly)
+    monkeypatch.setattr(loop, "monotonic", lambda: sum(clock.values()))
+    monkeypatch.setattr(loop, "TICK", np.inf)  # The islands keep the real clock.
+    islands.minimize(call, BOX, algorithm="PSO", max_evals=5000, out=tmp_path)
+    assert 300 <= clock["saving"] <= 0.1 * clock["calls"] + 300
+
+
+def test_an_asynchronous_runs_waiting_migrants_are_in_its_checkpoint(tmp_path):
+    migration = islands.Migration(2, asynchronous=True)
+    result = islands.minimize(Interrupting(333), BOX, max_evals=1000, out=tmp_path, migration=migration, **MIXED)
+    stored = folders.Folder(tmp_path).read_checkpoint(result.run)["coordinator"]
+    assert sum(map(len, [*stored["waiting"], *stored["working"].values()])) > 0
