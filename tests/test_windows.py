@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import islands
 from cluster.output import Relay
 from islands.cli import main
 from islands.evaluation import program
@@ -62,3 +63,20 @@ def test_a_file_is_replaced_once_its_reader_lets_go_and_is_left_whole_if_it_neve
         files.write_json(path, {"nfev": 2})
     assert files.read_json(path) == {"nfev": 1}
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_run_goes_on_past_checkpoints_that_a_reader_blocks(monkeypatch, tmp_path):
+    def replace(draft, path):
+        if path.name == "history.parquet" and len(refused) < 2:
+            refused.append(path)
+            raise PermissionError(13, "Access is denied")
+        os.replace(draft, path)
+
+    refused = []
+    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr(files, "READER_WAIT", -1)
+    monkeypatch.setattr("islands.run.loop.CHECKPOINT_EVERY", 0)
+    until = {"max_time": 60, "callback": lambda _: len(refused) == 2}
+    result = islands.minimize(lambda x: x @ x, [(-1, 1)], out=tmp_path, **until)
+    assert len(refused) == 2
+    assert islands.load(tmp_path).nfev == result.nfev

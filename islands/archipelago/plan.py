@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import itertools
 import math
-import os
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +20,7 @@ from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
 from islands.archipelago.widening import widened
-from islands.config import parts
+from islands.config import parts, shadowing
 from islands.errors import InputError, check_name
 from islands.evaluation.goals import Goals, goals_from
 from islands.evaluation.screening import first_constraints
@@ -236,7 +235,12 @@ def _parallel(settings: Settings) -> int | None:
     if settings.parallel or settings.repeatable:
         return settings.parallel
     is_open = settings.workers < 0 or (not settings.workers and (settings.address or settings.resources))
-    return (os.cpu_count() if is_open else settings.workers) or 1
+    if not is_open:
+        return settings.workers or 1
+    shadowing.check_unshadowed("cluster")
+    from cluster import cpu_count
+
+    return cpu_count()
 
 
 def _is_worth_caching(settings: Settings, space: Space, compiled: bool) -> bool:

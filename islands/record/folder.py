@@ -109,6 +109,8 @@ class Folder:
             }
             files.write_json(self.path / RESULT, result.summary() | more)
         except OSError as error:
+            if isinstance(error, files.InUse) and result.stop is None:
+                return  # The run goes on, and its next save tries again.
             raise RunError(f"cannot save to {self.path}: {error}. Its last checkpoint is whole: resume it") from error
 
     def load(self) -> Result:
@@ -179,7 +181,7 @@ class Folder:
         with files.atomic(self.path / (f"{name}-from-{start}.parquet" if start else f"{name}.parquet")) as file:
             pq.write_table(files.with_nulls(table[start:]), file, write_page_checksum=True)
         for _, part in () if start else self._pieces(name)[1:]:
-            part.unlink()
+            files.once_free(part, part.unlink)
 
 
 def _implied_tables(run: dict[str, Any], result: dict[str, Any]) -> list[str]:
