@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.quality import tables
 from benchmarks.quality.runs import REPORT_INSTANCES
 
-TABLES = ("targets", "ablation", "stopped", "large", "integers", "cec")
+TABLES = ("targets", "ablation", "stopped", "large", "cec")
 
 
 def main() -> None:

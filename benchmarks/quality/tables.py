@@ -103,11 +103,6 @@ def _duels(title: str, method: str, tasks: list[Task], peers: list[str]) -> None
     table(title, method, ["Against", "Better", "Equal", "Worse", "Worse on"], map(row, peers, others))
 
 
-def integers(instances: range) -> None:
-    method = "BBOB with 20 of 40 variables whole, and 40,000 evaluations. Functions, by the default's median."
-    _duels("Integers", method, bbob(40, 1000, instances, integers=20), ["SciPy DE"])
-
-
 def cec(seeds: range) -> None:
     tasks = [Task(f"cec{number}", seed, 10, 100_000) for number in (1, *range(3, 31)) for seed in seeds]
     method = "10 variables and 100,000 evaluations. Functions, by the default's median."
