@@ -60,11 +60,8 @@ def scipy_de(trial: Trial) -> None:
     from scipy.optimize import differential_evolution
 
     task, rng = trial.task, np.random.default_rng(trial.task.seed)
-    integrality = np.arange(task.dim) < task.integers
     while True:
-        differential_evolution(
-            trial.one, trial.bounds, maxiter=task.budget, tol=0, atol=1e-10, rng=rng, integrality=integrality
-        )
+        differential_evolution(trial.one, trial.bounds, maxiter=task.budget, tol=0, atol=1e-10, rng=rng)
 
 
 def _pycma(trial: Trial, bipop: bool = False, **more: Any) -> None:

@@ -19,15 +19,14 @@ CACHE = Path(__file__).parent.parent / ".cache" / "quality"
 REPORT_INSTANCES = range(6, 11)
 
 
-def bbob(dim: int, evals_a_variable: int, instances: Iterable[int], integers: int = 0) -> list[Task]:
-    return [Task(f, instance, dim, evals_a_variable * dim, integers) for f in range(1, 25) for instance in instances]
+def bbob(dim: int, evals_a_variable: int, instances: Iterable[int]) -> list[Task]:
+    return [Task(f, instance, dim, evals_a_variable * dim) for f in range(1, 25) for instance in instances]
 
 
 def ours(task: Task, **settings: Any) -> float:
     trial = Trial(task)
-    bounds = [islands.Integer(*pair) for pair in trial.bounds[: task.integers]] + trial.bounds[task.integers :]
     with contextlib.suppress(Over):
-        islands.minimize(trial.many, bounds, batch=True, seed=task.seed, **{"max_evals": task.budget} | settings)
+        islands.minimize(trial.many, trial.bounds, batch=True, seed=task.seed, **{"max_evals": task.budget} | settings)
     return trial.gap
 
 

@@ -1,13 +1,11 @@
 """The quality benchmark's measurements. Each prints one or two Markdown tables."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.quality.peers import PEERS
-from benchmarks.quality.plot import draw
 from benchmarks.quality.runs import bbob, gaps, ours
 from benchmarks.quality.trial import TARGETS, Task, share
 from benchmarks.speed.race import table
@@ -42,7 +40,7 @@ def _headings(sizes: Iterable[tuple[int, int]]) -> list[str]:
     return [f"{dim}-D, {evals:,} x D" for dim, evals in sizes]
 
 
-def targets(instances: range, plot: Path | None) -> None:
+def targets(instances: range) -> None:
     optimisers: dict[str, Any] = OURS | {name: name for name in PEERS}
     shares = {name: [_shares(how, size, instances) for size in SIZES] for name, how in optimisers.items()}
     rows = ([name, *(f"{each.mean():.3f}" for each in by_size)] for name, by_size in shares.items())
@@ -50,9 +48,6 @@ def targets(instances: range, plot: Path | None) -> None:
     for index, heading in enumerate(_headings(SIZES)):
         rows = ([name, *(f"{own[index][g].mean():.2f}" for g in GROUPS.values())] for name, own in shares.items())
         table(f"BBOB by group: {heading}", "The share of targets reached.", ["Optimiser", *GROUPS], rows)
-    if plot:
-        at_ten = {name: np.array(by_size[:3]).mean(axis=2) for name, by_size in shares.items()}
-        draw(at_ten, [evals for _, evals in SIZES[:3]], {"All 24 functions": slice(24)} | GROUPS, plot)
 
 
 def ablation(instances: range) -> None:

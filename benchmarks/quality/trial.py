@@ -15,13 +15,12 @@ class Over(BaseException):
 
 
 class Task(NamedTuple):
-    """`function` is a BBOB number, "cec7", "ackley" or "rotated ackley". The first `integers` variables are whole."""
+    """`function` is a BBOB number, "cec7", "ackley" or "rotated ackley"."""
 
     function: int | str
     instance: int
     dim: int
     budget: int
-    integers: int = 0
 
     @property
     def seed(self) -> int:
