@@ -18,7 +18,7 @@ def _rosenbrock(x: Any) -> Any:
 def pso(smoke: bool) -> None:
     peers = {"evosax": _evosax} | ({"EvoX": _evox} if importlib.util.find_spec("evox") else {})
     table(
-        "One swarm beside the array compilers (target: 2 times)",
+        "One swarm beside the array compilers",
         "Thousand evaluations a second on Rosenbrock's function, which has no cosine to slow the peers. "
         "Ours is a whole call of `minimize`, in float64 on one core. The peers have "
         "both cores and their default float32, and their set-up is not timed. evosax runs as one jitted `lax.scan`, "

@@ -18,7 +18,7 @@ def swarms(smoke: bool) -> None:
         "Eight PSO islands on two cores",
         f"Thousand evaluations a second on {DIM}-D Rastrigin, migrating along a ring. Ours is a whole call of "
         "`minimize` on warm workers, and pygmo's is `evolve` alone. Warm-up is how much longer the first call took.",
-        [*header, "Times pygmo's faster", "Target", "Our warm-up, s", "pygmo's processes' warm-up, s"],
+        [*header, "Times pygmo's faster", "Our warm-up, s", "pygmo's processes' warm-up, s"],
         _rows(smoke),
     )
     pygmo.mp_island.shutdown_pool()
@@ -27,7 +27,7 @@ def swarms(smoke: bool) -> None:
 def _rows(smoke: bool) -> Iterator[list[Any]]:
     import pygmo
 
-    for size, interval, epochs, target in ((256, 50, 40, 10), (64, 20, 200, 2)):
+    for size, interval, epochs in ((256, 50, 40), (64, 20, 200)):
         epochs = 2 if smoke else epochs
         budget, problem = ISLANDS * size * interval * epochs, islands.problems.get("rastrigin", DIM)
         settings = {"algorithm": islands.PSO(), "n_islands": ISLANDS, "population": size, "max_evals": budget}
@@ -42,7 +42,7 @@ def _rows(smoke: bool) -> Iterator[list[Any]]:
         times = race(contestants, 1 if smoke else 3)
         ratio = min(times["threads"], times["processes"]) / times["ours"]
         warm_ups = [max(first[name] - times[name], 0.0) for name in ("ours", "processes")]
-        yield [size, interval, *(budget / time / 1e3 for time in times.values()), ratio, target, *warm_ups]
+        yield [size, interval, *(budget / time / 1e3 for time in times.values()), ratio, *warm_ups]
 
 
 def _theirs(kind: Any, size: int, interval: int, epochs: int) -> Contestant:

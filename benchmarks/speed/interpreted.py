@@ -21,7 +21,7 @@ def two_workers(smoke: bool) -> None:
     budget, works = 2000 if smoke else 60_000, {"A count of steps": (_busy, steps), "CPU time": (_spinning, 96e-6)}
     with multiprocessing.get_context("spawn").Pool(2) as pool:
         table(
-            "The default on a Python objective, with two workers (target: 90%)",
+            "The default on a Python objective, with two workers",
             f"{budget:,} evaluations of {DIM} variables. A count of Python steps takes up to a tenth longer in one "
             "process than in another, so the second objective spins on its own CPU time. Warm-up is how much longer "
             "our first call took.",
@@ -67,7 +67,7 @@ def _bare_loop(function: Any, calls: int, amount: float) -> None:
 def batch(smoke: bool) -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # PySwarms writes a log where it runs.
         table(
-            "PSO on a NumPy batch objective (target: 3 times)",
+            "PSO on a NumPy batch objective",
             "Microseconds a generation outside the objective, set-up included. PySwarms runs its quicker swarm, "
             "`GlobalBestPSO`, silently, and clips to the bounds as ours does.",
             ["Variables", "Population", "Ours", "PySwarms", "Times as fast"],

@@ -28,13 +28,13 @@ def pygmo_pso(generations: int) -> Any:
 
 
 def pso(smoke: bool) -> None:
-    _compare("One PSO island (target: 8 times)", "`pso`", islands.PSO(), pygmo_pso, smoke)
+    _compare("One PSO island", "`pso`", islands.PSO(), pygmo_pso, smoke)
 
 
 def ga(smoke: bool) -> None:
     import pygmo
 
-    title, peer = "One textbook GA island (target: 5 times)", "`sga` with its default operators"
+    title, peer = "One textbook GA island", "`sga` with its default operators"
     _compare(title, peer, islands.GA(), lambda generations: pygmo.sga(gen=generations, seed=1), smoke)
 
 
@@ -46,7 +46,7 @@ def default(smoke: bool) -> None:
     swarm = {"algorithm": islands.PSO(), "n_islands": 1, "population": 256, "max_evals": budget}
     contestants = {
         "pygmo `pso`, 256 particles": _theirs(pygmo_pso, pygmo.rastrigin(30), 256, generations),
-        "One `PSO()` island of 256 (target: 5 times)": ours(problem, **swarm),
+        "One `PSO()` island of 256": ours(problem, **swarm),
         "The same, on a user's Numba function with the same arithmetic": ours(_polynomial, problem.bounds, **swarm),
         "The same, on a user's Numba function that calls `np.cos`": ours(_textbook, problem.bounds, **swarm),
         "The default, `hgapso`": ours(problem, max_evals=budget),

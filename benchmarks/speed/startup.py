@@ -23,7 +23,7 @@ def script(smoke: bool) -> None:
     with tempfile.TemporaryDirectory() as empty:
         cold = "not run" if smoke else _run(OURS, ISLANDS_CACHE=empty)
     table(
-        "A whole small script (target: at most 2 times SciPy's time)",
+        "A whole small script",
         "Seconds to start Python, import, and make 2,000 evaluations of 5 variables with the default.",
         ["Ours", "SciPy's `differential_evolution`", "Times its time", "Our first run after installing"],
         [[own, peer, own / peer, cold]],

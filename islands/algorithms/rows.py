@@ -1,5 +1,6 @@
 """Rows of genes in kernels: where they lie in memory, copying them, and keeping them within bounds."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,14 @@ from islands.compiling.jit import kernel
 LINE = 64  # Bytes in a cache line, and in the widest vector.
 
 
+def aligned_empty(shape: tuple[int, ...], dtype: Any = float) -> np.ndarray:
+    """An array that starts on a cache line. A vector that straddles two lines takes twice as long to load."""
+    space = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + LINE, dtype=np.uint8)
+    return np.ndarray(shape, dtype, space, -space.ctypes.data % LINE)
+
+
 def aligned(values: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line. A vector that straddles two lines takes twice as long to load."""
-    space = np.empty(values.nbytes + LINE, dtype=np.uint8)
-    copy = np.ndarray(values.shape, values.dtype, space, -space.ctypes.data % LINE)
+    copy = aligned_empty(values.shape, values.dtype)
     copy[...] = values
     return copy
 

@@ -45,16 +45,17 @@ class _VerbatimLower(_WideLower):
 
 
 class _MaskedLower(_WideLower):
-    """Marks each jump back to a loop's head, on CPUs that have masked loads."""
+    """Marks each jump back to a loop's head, on x86. Only AVX-512 has masks that cost less than a scalar tail."""
 
     def lower_block(self, block: Any) -> None:
         here = next(label for label, each in self.blocks.items() if each is block)
         super().lower_block(block)
         loops_back = any(label <= here for label in block.terminator.get_targets())
-        if loops_back and "+avx2" in self.context.codegen().magic_tuple()[2]:
+        if loops_back and "+avx2" in (features := self.context.codegen().magic_tuple()[2]):
+            masked = "+avx512f" in features
             hints = [
-                self.module.add_metadata(["llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)]),
-                self.module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(2)]),
+                self.module.add_metadata(["llvm.loop.vectorize.predicate.enable", ir.IntType(1)(masked)]),
+                self.module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(2 if masked else 1)]),
             ]
             loop = ir.MDValue(self.module, hints, name=str(len(self.module.metadata)))
             loop.operands = (loop, *hints)  # A loop's node starts with itself.

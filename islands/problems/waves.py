@@ -6,15 +6,20 @@ import numpy as np
 
 from islands.compiling.jit import kernel
 
-# Taylor's series for sin(pi t) / t, highest power first. To t = 1/2 it is good to 3e-16.
-SERIES = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in reversed(range(10)))
+# sin(pi t) / t in powers of t^2: Taylor's series, economised after Chebyshev. To t = 1/2 it is good to 4e-16.
+SERIES = (
+    *(3.1415926535897927, -5.167712780049786, 2.550164039861884, -0.5992645288256148),
+    *(0.08214587882077493, -0.007370364352718201, 0.0004659870919775173, -2.1133714397960184e-05),
+)
 
 
 @kernel(allocates=False, inline=True)
 def _near_zero(t: float) -> float:
-    a, b, c, d, e, f, g, h, i, j = SERIES
+    """Estrin's scheme, whose products need not wait for each other as Horner's do."""
+    a, b, c, d, e, f, g, h = SERIES
     s = t * t
-    return t * (j + s * (i + s * (h + s * (g + s * (f + s * (e + s * (d + s * (c + s * (b + s * a)))))))))
+    q = s * s
+    return t * ((a + s * b + q * (c + s * d)) + q * q * (e + s * f + q * (g + s * h)))
 
 
 @kernel(allocates=False, inline=True)

@@ -61,8 +61,8 @@ def test_selection_picks_in_the_proportions_worked_by_hand(spec, costs, weights)
 def test_the_fittest_of_the_rest_evens_an_odd_count_of_mates():
     costs, counts = floats(5, 4, 3, 0, 1, 2), []
     for seed in range(200):
-        stream = random.start(seed)
-        mates = sum(random.uniform(stream) < 0.3 for _ in costs)
+        key = np.uint64(random.word(random.start(seed)))
+        mates = sum(random.uniform_at(key, k) < 0.3 for k in range(6))
         pairs = pair_off(costs, picks := np.arange(6), 0.3, random.start(seed))
         fittest = [mates + costs[mates:].argmin()] if mates % 2 else []
         assert picks[: 2 * pairs].tolist() == [*range(mates), *fittest]
@@ -106,6 +106,17 @@ def test_blend_is_uniform_on_the_widened_interval_and_keeps_to_the_bounds():
     for children in cross("blend(alpha=0.25)", [1, -9], [5, 9], pairs=200_000):
         assert stats.kstest(children[:, 0], stats.uniform(0, 6).cdf).pvalue > 0.01
         assert (children[:, 1].min(), children[:, 1].max()) == (-10, 10)
+
+
+@pytest.mark.parametrize("high", [[2, 2, 2], [2, 3, 4]])
+def test_every_pair_blends_by_its_own_draws_within_each_genes_own_bounds(high):
+    mothers, fathers = np.ones((5000, 3)), np.full((5000, 3), 2.0)
+    mating = crossover.mating_for("blend", 3.0, np.arange(4), np.zeros(3), floats(*high))
+    crossover.CROSSOVERS["blend"][0](mothers, fathers, mating, 0, random.start(1))
+    assert mothers.max(axis=0).tolist() == fathers.max(axis=0).tolist() == high
+    inside = mothers[(mothers > 0) & (mothers < 2)]
+    assert len(np.unique(inside)) > 0.85 * len(inside)
+    assert (mothers == 1).sum() < 3
 
 
 @pytest.mark.parametrize("spec", ["blend", "sbx"])

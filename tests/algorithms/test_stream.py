@@ -22,6 +22,22 @@ def draw(stream, n):
     return drawn
 
 
+@kernel
+def blocks(stream, count, length):
+    """Blocks under successive keys, as a flight draws them. The last axis holds a pair, scaled to [0, 1)."""
+    drawn, room = np.empty((count, length, 2)), random.room()
+    for i in range(count):
+        random.fill(stream, room, length)
+        for k in range(length):
+            drawn[i, k, 0], drawn[i, k, 1] = random.pair(room[k])
+    return drawn / random.HALF
+
+
+@kernel
+def normals(stream, n):
+    return np.array([random.normal(stream) for _ in range(n)])
+
+
 def uniforms(seed, n=N):
     random.scatter(random.start(seed), np.zeros(100), np.ones(100), points := np.empty((n // 100, 100)))
     return points.ravel()
@@ -58,6 +74,35 @@ def test_numbers_a_row_or_a_generation_apart_are_independent(lag):
 @pytest.mark.parametrize("seeds", [(0, 1, 2), [random.derive(5, "island", island) for island in range(3)]])
 def test_neighbouring_seeds_and_islands_are_independent(seeds):
     assert independence(*map(uniforms, seeds)) > RARE
+
+
+@pytest.mark.parametrize("scale", [1, 2**12], ids=["highest bits", "lowest bits"])
+def test_pairs_are_independent_within_a_block_between_blocks_and_between_islands(scale):
+    seeds = [random.derive(5, "island", island) for island in range(3)]
+    islands = np.array([blocks(random.start(seed), 600, 480) for seed in seeds]) * scale % 1
+    own = islands[0]
+    assert independence(own[:, ::2, 0].ravel(), own[:, ::2, 1].ravel(), own[:, 1::2, 0].ravel()) > RARE
+    for half in (own[..., 0], own[..., 1]):
+        for lag in (1, 2, 10, 32):
+            assert independence(*half.reshape(-1, 3, lag).swapaxes(0, 1).reshape(3, -1)) > RARE
+        assert independence(*(half[k::3].ravel() for k in range(3))) > RARE
+    assert independence(*islands.reshape(3, -1)) > RARE
+
+
+def test_keys_that_start_the_same_counter_give_independent_blocks():
+    keys = [np.uint64(random.word_at(np.uint64(1), k) << 32 & 2**64 - 1) for k in range(2)]
+    assert independence(*([random.uniform_at(key, k) for k in range(20_000)] for key in keys)) > RARE
+
+
+def test_the_ziggurats_layers_have_equal_areas_and_its_wedges_and_tail_are_normal():
+    areas = random.WIDTHS[1:-1] * np.diff(np.exp(-(random.WIDTHS[1:] ** 2) / 2))
+    assert areas == pytest.approx(areas[0], rel=1e-9)
+    drawn = normals(random.start(2), 4_000_000)
+    assert independence(stats.norm.cdf(drawn), cells=1024) > RARE
+    tail = abs(drawn[abs(drawn) > 3])
+    assert stats.binomtest(len(tail), len(drawn), 2 * stats.norm.sf(3)).pvalue > RARE
+    for edge in (3, random.TAIL):
+        assert stats.kstest(tail[tail > edge], stats.truncnorm(edge, np.inf).cdf).pvalue > RARE
 
 
 def test_the_check_itself_sees_a_counter_that_is_not_mixed():

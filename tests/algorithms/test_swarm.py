@@ -13,8 +13,14 @@ from islands.algorithms.operators.boundaries import BOUNDARIES
 from islands.algorithms.operators.neighbourhoods import elect
 from islands.algorithms.operators.starts import STARTS, spread
 from islands.algorithms.recipe import Habitat
+from islands.compiling.jit import kernel
 
 CHI = 0.7298437881283576
+
+
+@kernel
+def block(key, n):
+    return [random.bits_at(key, k) for k in range(n)]
 
 
 def habitat(size, dim=1, low=-100.0, high=100.0, budget=None, seed=1):
@@ -43,7 +49,7 @@ def trio(recipe):
 )
 def test_a_step_by_hand(recipe, w, c1, c2, limit):
     swarm, words = trio(recipe)
-    r1, r2 = np.transpose([random.halves(word) for word in words[:3]])
+    r1, r2 = np.divide(np.divmod(block(words[1], 3), random.HALF), random.HALF)
     v = (w * np.array([1, -2, 4]) + c1 * r1 * [3, 4, 7] + c2 * r2 * [5, 4, 3]).clip(-limit, limit)
     assert recipe.ask(swarm)[:, 0] == pytest.approx(np.arange(3) + v)
     assert swarm.flight.velocities[:, 0] == pytest.approx(v)
@@ -51,21 +57,22 @@ def test_a_step_by_hand(recipe, w, c1, c2, limit):
 
 def test_a_fully_informed_step_by_hand():
     swarm, words = trio(recipe := PSO("chain", form="fully_informed", include_self=False))
-    r = [random.fraction(word) for word in words]
+    r = [random.uniform_at(word, 0) for word in words]
     pulls = np.array([r[0] * 5, (r[1] * 2 + r[2] * 8) / 2, r[3] * 3])
     assert recipe.ask(swarm)[:, 0] == pytest.approx(np.arange(3) + CHI * ([1, -2, 4] + 4.1 * pulls))
 
 
-@pytest.mark.parametrize(("size", "dim"), [(101, 10), (9, 70), (3, 600)])
+@pytest.mark.parametrize(("size", "dim"), [(101, 10), (9, 70), (3, 600), (3, 2500)])
 def test_each_block_of_a_large_swarm_follows_its_own_leaders(size, dim):
     swarm = (recipe := PSO(inertia=0, cognitive=0, social=1)).start(habitat(size, dim))
     recipe.tell(swarm, x := swarm.candidates.copy(), -np.arange(size, dtype=float))
     shares = (recipe.ask(swarm) - x)[1:-1] / (x[2:] - x[1:-1])
     assert 0 <= shares.min() < shares.max() < 1
-    assert len(np.unique(shares)) == shares.size
+    distinct = -random.HALF * np.expm1(-shares.size / random.HALF)  # As many as chance gives, so no block repeats.
+    assert len(np.unique((shares * random.HALF).round())) == pytest.approx(distinct, rel=0.01)
 
 
-@pytest.mark.parametrize(("size", "dim"), [(101, 10), (3, 600)])
+@pytest.mark.parametrize(("size", "dim"), [(101, 10), (3, 600), (3, 2500)])
 def test_each_gene_of_a_large_swarm_stops_at_its_own_bound(size, dim):
     high = np.arange(1.0, dim + 1)
     swarm = PSO().start(habitat(size, dim, 0.0, high))

@@ -35,10 +35,9 @@ def pair_off(costs: np.ndarray, picks: np.ndarray, rate: float, stream: np.ndarr
 
     The picks are in random order already, so the first ones are those that mate.
     """
-    n, mates = len(picks), 0
-    base = random.reserve(stream, n)
+    n, mates, key = len(picks), 0, random.word(stream)
     for k in range(n):
-        mates += random.fraction(random.word_at(base, k)) < rate
+        mates += random.uniform_at(key, k) < rate
     if mates % 2:
         for k in range(mates + 1, n):
             if costs[picks[k]] < costs[picks[mates]]:

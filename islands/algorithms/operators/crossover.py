@@ -10,6 +10,7 @@ from islands.algorithms.operators.choice import Operator
 from islands.algorithms.rows import clip, copy_row
 from islands.compiling.jit import kernel
 
+BLOCK = 4096  # Genes that mix in one loop. Short rows fill no vectors.
 HALVING = 100  # Generations in which ordered crossover's epsilon falls to half.
 SHRINKAGE = 20  # It stops at this fraction of its first value.
 
@@ -66,9 +67,9 @@ def two_point(mothers: np.ndarray, fathers: np.ndarray, mating: Mating, generati
 def uniform(mothers: np.ndarray, fathers: np.ndarray, mating: Mating, generation: int, stream: np.ndarray) -> None:
     n, length = mothers.shape
     for i in range(n):
-        base = random.reserve(stream, length)
+        key = random.word(stream)
         for j in range(length):
-            a, b, swapped = mothers[i, j], fathers[i, j], np.int64(random.word_at(base, mating.groups[j])) < 0
+            a, b, swapped = mothers[i, j], fathers[i, j], np.int32(random.bits_at(key, mating.groups[j])) < 0
             mothers[i, j], fathers[i, j] = b if swapped else a, a if swapped else b
 
 
@@ -92,14 +93,20 @@ def _mixing(shares: Any) -> Any:
     """A crossover that moves each parent's gene a share of the way to the other's."""
 
     def mix(mothers: np.ndarray, fathers: np.ndarray, mating: Mating, generation: int, stream: np.ndarray) -> None:
-        (n, length), low, high = mothers.shape, mating.low, mating.high
-        for i in range(n):
-            base = random.reserve(stream, length)
-            for j in range(length):
-                r1, r2 = random.halves(random.word_at(base, mating.groups[j]))
-                s, t = shares(r1, r2, mating.strength)
-                a, b, bottom, top = mothers[i, j], fathers[i, j], low[j], high[j]
-                mothers[i, j], fathers[i, j] = clip(a + s * (b - a), bottom, top), clip(b - t * (b - a), bottom, top)
+        (n, length), low, high, x, y = mothers.shape, mating.low, mating.high, mothers.flat, fathers.flat
+        lowest, highest, alike = low[0], high[0], len(mating.cuts) > length
+        for j in range(length):
+            alike &= (low[j] == lowest) & (high[j] == highest)
+        rows = BLOCK // length + 1 if alike else 1  # Where no gene differs from another, rows run together.
+        for first in range(0, n, rows):
+            key = random.word(stream)
+            for k in range(min(rows, n - first) * length):
+                group, bottom, top = (k, lowest, highest) if alike else (mating.groups[k], low[k], high[k])
+                r1, r2 = random.pair(random.bits_at(key, group))
+                s, t = shares(r1 / random.HALF, r2 / random.HALF, mating.strength)
+                at = first * length + k
+                a, b = x[at], y[at]
+                x[at], y[at] = clip(a + s * (b - a), bottom, top), clip(b - t * (b - a), bottom, top)
 
     return kernel(allocates=False)(mix)
 

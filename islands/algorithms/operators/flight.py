@@ -50,9 +50,9 @@ class Flight(NamedTuple):
 def _inform(x: np.ndarray, bests: np.ndarray, sources: np.ndarray, pull: np.ndarray, stream: np.ndarray) -> None:
     """The mean of r (pbest - x) over the neighbours."""
     for k, source in enumerate(sources):
-        best, base = bests[source], random.reserve(stream, len(x))
+        best, key = bests[source], random.word(stream)
         for j in range(len(x)):
-            r = random.fraction(random.word_at(base, j)) * (1 / len(sources))
+            r = random.uniform_at(key, j) * (1 / len(sources))
             pull[j] = (pull[j] if k else 0.0) + r * (best[j] - x[j])
 
 
@@ -68,7 +68,8 @@ def _flier(bound: Any, informed: bool, limited: bool) -> Any:
         w = first_w + (last_w - first_w) * min(generation / generations, 1.0)
         in_place = follows and len(guides) == 1  # A long row reads its leader's best where it lies.
         x, v, p, g = places.flat, flight.velocities.flat, bests.flat, (bests if in_place else guides).flat
-        same_bounds = flight.low[0], flight.high[0]
+        same_bounds, own, social = (flight.low[0], flight.high[0]), c1 / random.HALF, c2 / random.HALF
+        draws = random.room()
         if follows:
             elect(costs, neighbours)
         for first in range(0, n, len(guides)):
@@ -81,19 +82,22 @@ def _flier(bound: Any, informed: bool, limited: bool) -> Any:
                 else:
                     copy_row(guides, row, bests, neighbours.leaders[np.uint64(i)])
             guide = np.int64(neighbours.leaders[first]) * dim if in_place else 0
-            base, spare = random.reserve(stream, rows * dim), random.reserve(stream, rows * dim)
-            for k in range(rows * dim):
-                at = first * dim + k
-                low, high = (flight.low[k], flight.high[k]) if len(flight.low) > 1 else same_bounds
-                if informed:
-                    speed = w * v[at] + (c1 + c2) * g[k]
-                else:
-                    r1, r2 = random.whole_halves(random.word_at(base, 0))
-                    speed = w * v[at] + c1 / 2**32 * r1 * (p[at] - x[at]) + c2 / 2**32 * r2 * (g[guide + k] - x[at])
-                    base += random.GAMMA
-                if limited:
-                    speed = clip(speed, limit * (low - high), limit * (high - low))
-                x[at], v[at] = bound(x[at] + speed, speed, low, high, random.fraction(random.word_at(spare, k)))
+            for start in range(0, rows * dim, random.ROOM):
+                length, spare = min(random.ROOM, rows * dim - start), random.word(stream)
+                if follows:
+                    random.fill(stream, draws, length)
+                for step in range(length):
+                    k = np.uint64(start + step)
+                    at = first * dim + start + step
+                    low, high = (flight.low[k], flight.high[k]) if len(flight.low) > 1 else same_bounds
+                    if informed:
+                        speed = w * v[at] + (c1 + c2) * g[start + step]
+                    else:
+                        r1, r2 = random.pair(draws[step])
+                        speed = w * v[at] + own * r1 * (p[at] - x[at]) + social * r2 * (g[guide + start + step] - x[at])
+                    if limited:
+                        speed = clip(speed, limit * (low - high), limit * (high - low))
+                    x[at], v[at] = bound(x[at] + speed, speed, low, high, random.uniform_at(spare, step))
 
     return kernel(allocates=False)(fly)
 

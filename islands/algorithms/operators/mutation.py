@@ -69,13 +69,13 @@ def at_rate(change: Any) -> Any:
 
     def mutate(rows: np.ndarray, how: Mutating, stream: np.ndarray) -> None:
         # The gaps between mutations are geometric, so the genes that stay as they are cost nothing.
-        (n, length), scale, j = rows.shape, 1 / math.log1p(-how.rate), -1
-        for i in range(n):
-            while j < length:
-                if j >= 0:
-                    change(rows[i], j, how, stream)
-                j += 1 + int(min(math.log(1 - random.uniform(stream)) * scale, 1e18))
-            j -= length
+        length, scale, at = rows.shape[1], 1 / math.log1p(-how.rate), -1
+        while True:
+            at += 1 + int(min(math.log(1 - random.uniform(stream)) * scale, 1e18))
+            if at >= rows.size:
+                return
+            i = np.uint64(at) // np.uint64(length)
+            change(rows[i], at - np.int64(i) * length, how, stream)
 
     return kernel(allocates=False)(mutate)
 

@@ -27,10 +27,11 @@ def wheel_for(strength: float, size: int) -> Wheel:
 def tournament(costs: np.ndarray, picks: np.ndarray, wheel: Wheel, stream: np.ndarray) -> None:
     """The best of `strength` members, drawn with replacement."""
     for bout in range(int(wheel.strength)):
-        base = random.reserve(stream, len(picks))
+        key = random.word(stream)
         for k in range(len(picks)):
-            rival = int(random.fraction(random.word_at(base, k)) * len(costs))
-            picks[k] = rival if (bout == 0) | (costs[rival] < costs[picks[k]]) else picks[k]
+            rival = np.uint64(random.bits_at(key, k)) * np.uint64(len(costs)) >> np.uint64(32)
+            holder = np.uint64(picks[k]) if bout else rival
+            picks[k] = holder + (rival - holder) * np.uint64(costs[rival] < costs[holder])  # No branch to mispredict.
 
 
 @kernel(allocates=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from islands.algorithms import stream as random
 from islands.algorithms.recipe import Habitat
-from islands.algorithms.rows import aligned
+from islands.algorithms.rows import aligned, aligned_empty
 from islands.compiling.jit import kernel
 
 SOBOL_DIMENSIONS = 21_201  # SciPy has direction numbers for this many.
@@ -15,7 +15,7 @@ MOST_WORK = 2e9  # Squared differences in a Voronoi start: a fraction of a secon
 
 
 def uniform(n: int, dim: int, generator: np.random.Generator) -> np.ndarray:
-    return generator.random((n, dim))
+    return generator.random(out=aligned_empty((n, dim)))
 
 
 def latin_hypercube(n: int, dim: int, generator: np.random.Generator) -> np.ndarray:
@@ -71,4 +71,5 @@ def spread(name: str, habitat: Habitat, purpose: str = "positions") -> np.ndarra
     points = STARTS[name](habitat.size, habitat.dim, np.random.default_rng(random.derive(habitat.seed, purpose)))
     points *= habitat.high - habitat.low  # In place: for a large island, fresh memory costs more than the sums.
     points += habitat.low
-    return aligned(np.minimum(points, habitat.high, out=points))
+    np.minimum(points, habitat.high, out=points)
+    return points if name == "uniform" else aligned(points)
