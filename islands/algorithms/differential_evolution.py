@@ -22,7 +22,6 @@ from islands.evaluation.ranking import HUGE, rank
 
 BREADTH = 0.45  # A new population's size, over the square root of the evaluations that are left.
 FIRST_COURSE = 600  # Evaluations a variable in which it first plans to converge, with no end in sight.
-GROWTH = 8  # Each later course multiplies its evaluations by this: one long course does more than several short ones.
 SHIELDED = 0.8  # The share of its course in which it admits no migrant.
 MEMORY = 5  # Generations whose successful rates are remembered.
 STEP, RATE, TURNED = range(3)  # What a child was made with: its step, its crossover rate, and whether on learnt axes.
@@ -52,8 +51,8 @@ def _restart(ga: Population) -> int:
     """A new population, as large as the budget that is left can bring to an end."""
     scalars = ga.scalars[0]
     scalars.began, scalars.archived, scalars.generation, scalars.idle, scalars.turning = scalars.spent, 0, 0, 0, 0.5
-    if scalars.open_ended:  # A course is shorter than planned if the end is near.
-        planned = max(FIRST_COURSE * len(ga.low), GROWTH * scalars.spent)
+    if scalars.open_ended:  # A course costs as much as all before it, or less if the end is near.
+        planned = max(FIRST_COURSE * len(ga.low), 2 * scalars.spent)
         scalars.horizon = int(clip(scalars.end, scalars.spent + (planned - scalars.spent) / 4, float(planned)))
     scalars.first = max(scalars.least, min(int(BREADTH * math.sqrt(scalars.horizon - scalars.spent)), len(ga.costs)))
     for kind in range(2):

@@ -10,11 +10,11 @@ from islands.algorithms.layout import Kind, Layout, Request, layout_of
 from islands.algorithms.polish import Polish
 
 POLISH = Kind(Polish(), (0.72, 0.2, 0.05, 0.02))
-WIDE = Kind(CMAES(pull=0.2), (0.25, 0.66, 0.35, 0.1))
+WIDE = Kind(CMAES(pull=0.2), (0.25, 0.66, 0.6, 0.1))
 LOCAL = Kind(CMAES(scope="local"), (0, 0.06, 0.08, 0.05))
-DE = Kind(DifferentialEvolution(), (0.02, 0.06, 0.4, 0.05))
+DE = Kind(DifferentialEvolution(), (0.02, 0.06, 0.09, 0.05))
 BREEDING = Kind(EliteGA(), (0, 0, 0, 0))
-FLIGHTS = Kind(EnhancingPSO(), (0.01, 0.02, 0.12, 0.78))
+FLIGHTS = Kind(EnhancingPSO(), (0.01, 0.02, 0.18, 0.78))
 AROUND_A_RING = (POLISH, BREEDING, LOCAL, FLIGHTS, DE, WIDE)
 FIRST = (BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, FLIGHTS, BREEDING)
 FURTHER = (FLIGHTS, FLIGHTS, FLIGHTS, BREEDING)
