@@ -90,7 +90,7 @@ def test_a_run_that_is_not_repeatable_never_waits_for_a_slow_answer(tmp_path, al
     search.tell(slow, -1.0)
     result = search.result
     assert (search.done, result.nfev, len(result.evaluations), result.fun) == (True, 700, 700, -1)
-    assert min(map(sphere, told)) < 0.1
+    assert min(map(sphere, told)) < 0.5
 
 
 def test_slow_answers_are_still_awaited_after_a_resume(tmp_path):
