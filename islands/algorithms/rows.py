@@ -44,3 +44,11 @@ def clip(gene: float, low: float, high: float) -> float:
     """One instruction a bound, and NaN becomes `low`, so that no overflow can reach the objective."""
     gene = gene if gene > low else low
     return gene if gene < high else high
+
+
+@kernel(allocates=False, reorder=True)
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total

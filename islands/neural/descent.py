@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from islands.algorithms.rows import dot
 from islands.compiling.jit import kernel
 from islands.errors import RunError, check_count, check_number
 from islands.neural.problem import TrainingProblem
@@ -96,14 +97,6 @@ def polish_evolved(problem: TrainingProblem, weights: np.ndarray, free: np.ndarr
     return best, taken
 
 
-@kernel(allocates=False, reorder=True)
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    product = 0.0
-    for i in range(len(a)):
-        product += a[i] * b[i]
-    return product
-
-
 @kernel
 def _direction(slope: np.ndarray, moves: np.ndarray, changes: np.ndarray, stored: int) -> np.ndarray:
     """Nocedal's two-loop recursion, over a ring of the last moves and the changes of slope that they brought."""
@@ -112,16 +105,16 @@ def _direction(slope: np.ndarray, moves: np.ndarray, changes: np.ndarray, stored
         q[i] = -slope[i]
     for k in range(stored - 1, oldest - 1, -1):
         s, y = moves[k % MEMORY], changes[k % MEMORY]
-        alpha[k % MEMORY] = a = _dot(s, q) / _dot(s, y)
+        alpha[k % MEMORY] = a = dot(s, q) / dot(s, y)
         for i in range(len(q)):
             q[i] -= a * y[i]
     s, y = moves[(stored - 1) % MEMORY], changes[(stored - 1) % MEMORY]
-    scale = _dot(s, y) / _dot(y, y) if stored else 1 / (1 + _dot(q, q) ** 0.5)
+    scale = dot(s, y) / dot(y, y) if stored else 1 / (1 + dot(q, q) ** 0.5)
     for i in range(len(q)):
         q[i] *= scale
     for k in range(oldest, stored):
         s, y = moves[k % MEMORY], changes[k % MEMORY]
-        a = alpha[k % MEMORY] - _dot(y, q) / _dot(s, y)
+        a = alpha[k % MEMORY] - dot(y, q) / dot(s, y)
         for i in range(len(q)):
             q[i] += a * s[i]
     return q

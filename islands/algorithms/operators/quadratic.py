@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from islands.algorithms.rows import dot
 from islands.compiling.jit import kernel
 
 ROUNDING = 1e-14
@@ -31,14 +32,6 @@ def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return np.einsum("...j,j->...", matrix, vector)
 
 
-@kernel(allocates=False, reorder=True)
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
 @kernel(allocates=False)
 def _extend(basis: np.ndarray, triangle: np.ndarray, q: int, normal: np.ndarray) -> float:
     """Gram-Schmidt, twice over: make row `q` of the factors from `normal`, and return the length of its new part."""
@@ -46,11 +39,11 @@ def _extend(basis: np.ndarray, triangle: np.ndarray, q: int, normal: np.ndarray)
         basis[q, j] = normal[j]
     for turn in range(2 * q):
         k = turn % q
-        share = _dot(basis[k], basis[q])
+        share = dot(basis[k], basis[q])
         triangle[q, k] = share + (triangle[q, k] if turn >= q else 0.0)
         for j in range(len(normal)):
             basis[q, j] -= share * basis[k, j]
-    length = triangle[q, q] = math.sqrt(_dot(basis[q], basis[q]))
+    length = triangle[q, q] = math.sqrt(dot(basis[q], basis[q]))
     for j in range(len(normal)):
         basis[q, j] = basis[q, j] / length if length > DEPENDENT else 0.0
     return length if length > DEPENDENT else 0.0
@@ -71,15 +64,15 @@ def _solve(
     q, entering = 0, -1
     for _ in range(10 * (len(limits) + len(z))):
         if entering < 0:
-            worst = ROUNDING * math.sqrt(_dot(z, z))
+            worst = ROUNDING * math.sqrt(dot(z, z))
             for i in range(len(limits)):
-                excess = _dot(normals[i], z) - limits[i]
+                excess = dot(normals[i], z) - limits[i]
                 if excess > worst and multipliers[i] == 0:
                     entering, worst = i, excess
             if entering < 0:
                 return True
         length = _extend(basis, triangle, q, normals[entering])
-        step, leaving = (_dot(normals[entering], z) - limits[entering]) / length**2 if length else math.inf, -1
+        step, leaving = (dot(normals[entering], z) - limits[entering]) / length**2 if length else math.inf, -1
         for k in range(q - 1, -1, -1):
             shares[k] = triangle[q, k]
             for later in range(k + 1, q):
