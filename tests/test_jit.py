@@ -1,5 +1,6 @@
 """The kernel cache, seen from fresh processes."""
 
+import ctypes
 import importlib
 import os
 import platform
@@ -14,7 +15,8 @@ import numba
 import numpy as np
 import pytest
 
-from islands.compiling import cache_key, jit
+from islands.compiling import cache, cache_key, jit
+from islands.compiling.states import packed
 from islands.evaluation.ranking import rank
 
 CALLEE = """
@@ -39,9 +41,9 @@ def scaled(factor):
 """
 MAIN = """
 import sys, caller
-from islands.compiling import jit
+from islands.compiling import cache
 compiled = []
-jit.on_compile.append(lambda: compiled.append(1))
+cache.on_compile.append(lambda: compiled.append(1))
 print({call}, len(compiled), "scipy.linalg" in sys.modules)
 """
 
@@ -65,33 +67,34 @@ def run(project, call="caller.twice(1)", **variables):
 
 def test_a_read_only_install_loads_from_the_cache_and_survives_damage_and_edits(project):
     project.chmod(0o555)
-    assert run(project)[:2] == ["4", "2"]
+    assert run(project)[:2] == ["4", "1"]
     assert run(project) == ["4", "0", "False"]
     assert sorted(path.name for path in project.iterdir()) == ["callee.py", "caller.py"]
     project.chmod(0o755)
 
-    [step], [twice] = (list((project.parent / "cache/kernels").glob(f"{name}-*")) for name in ("step", "twice"))
-    step.write_bytes(b"")
+    [twice] = (project.parent / "cache/kernels").iterdir()
     content = bytearray(twice.read_bytes())
     content[500] ^= 0xFF
     twice.write_bytes(content)
-    assert run(project)[:2] == ["4", "2"]
+    assert run(project)[:2] == ["4", "1"]
+    twice.write_bytes(b"")
+    assert run(project)[:2] == ["4", "1"]
     assert run(project)[:2] == ["4", "0"]
 
     (project / "callee.py").write_text(CALLEE.replace("x + STEP", "x - STEP"))
-    assert run(project)[:2] == ["0", "2"]
+    assert run(project)[:2] == ["0", "1"]
 
 
 def test_an_edit_to_how_kernels_are_vectorised_compiles_them_again(project):
     shutil.copytree(Path(jit.__file__).parents[1], project / "islands")
-    assert run(project)[:2] == ["4", "2"]
-    vectors = project / "islands" / "compiling" / "vectorising.py"
+    assert run(project)[:2] == ["4", "1"]
+    vectors = project / "islands" / "compiling" / "pipelines.py"
     vectors.write_text(vectors.read_text().replace('"512"', '"256"'))
-    assert run(project)[:2] == ["4", "2"]
+    assert run(project)[:2] == ["4", "1"]
 
 
 def test_with_nowhere_to_write_kernels_still_run(project):
-    assert run(project, ISLANDS_CACHE=str(project / "callee.py" / "cache"))[:2] == ["4", "2"]
+    assert run(project, ISLANDS_CACHE=str(project / "callee.py" / "cache"))[:2] == ["4", "1"]
 
 
 def test_closures_that_two_processes_cached_stay_apart_in_a_third(project):
@@ -126,7 +129,7 @@ def test_the_digest_tells_the_order_of_a_states_fields():
 
 
 def test_a_scripts_own_kernel_runs_and_is_not_stored(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit, "FOLDER", tmp_path)
+    monkeypatch.setattr(cache, "FOLDER", tmp_path)
     script = {"__name__": "__main__"}
     exec("def first(x): return x[0]", script)
     assert jit.kernel(script["first"])(np.array([7.0])) == 7
@@ -159,7 +162,58 @@ def test_a_kernel_calls_its_own_copy_of_a_callee_whichever_a_process_loaded_firs
         rank(costs, order)
         rank(costs[1:], order[1:])
 
-    monkeypatch.setattr(jit, "FOLDER", tmp_path)
+    monkeypatch.setattr(cache, "FOLDER", tmp_path)
     caller(np.ones(3), np.zeros(2, dtype=np.int64))
     linkages = re.findall(r"^define (\w+) .*@_ZN7islands", caller.inspect_llvm(caller.signatures[0]), re.MULTILINE)
     assert set(linkages) == {"internal"}
+
+
+class Inner(NamedTuple):
+    pair: tuple
+    table: np.ndarray
+
+
+class Outer(NamedTuple):
+    nothing: None
+    is_on: bool
+    inner: Inner
+    column: np.ndarray
+    weight: float
+    count: int
+
+
+def test_a_function_reads_and_writes_a_packed_state_as_it_would_the_tuple():
+    def change(state):
+        (first, second), table = state.inner.pair, state.inner.table
+        for i in range(state.count * state.is_on):
+            table[i, -1] += state.weight * state.column[i] + first[i] * second
+        return table.size
+
+    def fresh():
+        return Outer(None, True, Inner((np.arange(3), -2.5), np.ones((3, 2))), np.eye(3)[:, 1], -0.125, 3)
+
+    state, expected = fresh(), fresh()
+    kind, words = packed(state)
+    function = jit.CFunction(change, numba.int64(kind))
+    assert ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(function.address)(words.ctypes.data) == change(expected)
+    assert state.inner.table.tolist() == expected.inner.table.tolist() == [[1, 1], [1, -1.625], [1, -4]]
+
+
+@pytest.mark.parametrize(("python", "compiled_here"), [("sys.executable", "1"), ("'/bin/false'", "2")])
+def test_a_spare_core_compiles_ahead_and_if_it_fails_we_do(project, python, compiled_here):
+    (project / "caller.py").write_text(f"""
+import sys, numba
+from islands.compiling.ahead import compiling_ahead
+from islands.compiling.jit import CFunction
+
+one, two = CFunction(lambda: 1, numba.int64()), CFunction(lambda: 2, numba.int64())
+
+def second():
+    return two.address
+
+def both():
+    sys.executable = {python}
+    with compiling_ahead({{one.path: None, two.path: second}}):
+        return one.address != two.address
+""")
+    assert run(project, "caller.both()", NUMBA_NUM_THREADS="2")[:2] == ["True", compiled_here]

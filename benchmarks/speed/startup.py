@@ -32,4 +32,5 @@ def script(smoke: bool) -> None:
 
 def _run(search: str, **variables: str) -> float:
     command = [sys.executable, "-c", PROBLEM + search]
+    variables |= {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode, and a clone must write it.
     return seconds(lambda: subprocess.run(command, env=os.environ | variables, check=True))

@@ -1,7 +1,5 @@
 """Many islands stepped together, so that an epoch of them all costs a few kernel calls and no Python an island."""
 
-import functools
-from collections import defaultdict
 from collections.abc import Sequence
 from time import monotonic
 from typing import Any
@@ -11,12 +9,12 @@ import numpy as np
 
 from islands.algorithms.recipe import KernelRecipe
 from islands.archipelago import mail, migrants
-from islands.archipelago.compiled_loop import AT_LIMIT, compiled_loop, note_pause, scratch_for
+from islands.archipelago.compiled_loop import AT_LIMIT, generations, note_pause
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Orders, Report
 from islands.archipelago.statistics import EPOCH, IMPROVEMENT_COLUMNS, ISLAND, LOGGED, NFEV, halt_of
-from islands.compiling.addresses import doubles_at, packed, unpacked
-from islands.compiling.jit import Direct, kernel, outer_loop
+from islands.compiling.addresses import doubles_at
+from islands.compiling.jit import kernel
 from islands.evaluation.objective import Objective
 
 SIZE, SEED, COSTS, POSITIONS = range(4)  # An island's row of `members`. From POSITIONS on come its gene arrays.
@@ -53,12 +51,10 @@ class Group:
         self.members = np.array([_members(island) for island in islands])
         room = max(len(island.population.state.candidates) for island in islands)
         self.improvements = np.empty((len(islands), room + SPARE_IMPROVEMENTS, IMPROVEMENT_COLUMNS))
-        self.scratch, self.left = scratch_for(room), np.zeros(len(islands), dtype=np.int64)
-        by_recipe = defaultdict(list)
+        self.left = np.zeros(len(islands), dtype=np.int64)
+        self.handles = np.array([steps.handle for island in islands if (steps := island.population.steps)])
         for place, island in enumerate(islands):
             island.statistics.row = self.rows[place]
-            by_recipe[id(island.population.recipe)].append(place)
-        self.loops = [self._loop_for(places) for places in by_recipe.values()]
 
     @property
     def is_ready(self) -> bool:
@@ -74,7 +70,7 @@ class Group:
         if not _arrive(rows, self.members, arrivals, orders.epoch, policy.replace, *limits):
             return None
         arrived = arrivals[:, : mail.HEADER].copy()
-        if all(self._run(loop, orders, deadline) for loop in self.loops):
+        if self._run(orders, deadline):
             moves = policy.width, policy.size, policy.select
             summaries, emigrants, improvements = _depart(rows, self.members, self.improvements, *moves, *limits)
             if len(summaries):
@@ -87,18 +83,7 @@ class Group:
         self.left[:] = 0
         return None
 
-    def _loop_for(self, places: list[int]) -> tuple[Direct, Any, np.ndarray, np.ndarray]:
-        first, pack = self.islands[places[0]], Direct(packed)
-        assert isinstance(first.population.recipe, KernelRecipe)
-        states = np.array([pack.call(self.islands[place].population.state) for place in places])
-        return (
-            Direct(_each_of(compiled_loop(*first.population.recipe.kernels))),
-            first.population.state,
-            states,
-            np.array(places),
-        )
-
-    def _run(self, loop: tuple[Any, ...], orders: Orders, deadline: float) -> bool:
+    def _run(self, orders: Orders, deadline: float) -> bool:
         objective: Any = self.objective
         until = (
             np.minimum(orders.until_generation, orders.max_generations),
@@ -107,8 +92,8 @@ class Group:
             orders.target,
         )
         while True:
-            began, arrays = monotonic(), (self.rows, self.improvements, self.scratch, self.left)
-            ending = loop[0].call(*loop[1:], *arrays, *objective.compiled, self.plan.sign, *until, objective.stride)
+            began, arrays = monotonic(), (self.handles, self.rows, self.improvements, self.left)
+            ending = _each(*arrays, *objective.compiled, self.plan.sign, *until, objective.stride)
             if ending != PAUSED or monotonic() > deadline:
                 return ending == DONE
             note_pause(objective, began)
@@ -126,40 +111,33 @@ def _members(island: Island) -> list[int]:
     ]
 
 
-@functools.cache
-def _each_of(generations: Any) -> Any:
-    def each(
-        like: Any,
-        states: np.ndarray,
-        places: np.ndarray,
-        rows: np.ndarray,
-        improvements: np.ndarray,
-        scratch: Any,
-        left: np.ndarray,
-        address: int,
-        data: np.ndarray,
-        sign: float,
-        until_generation: np.ndarray,
-        until_evals: np.ndarray,
-        max_evals: np.ndarray,
-        target: float,
-        stride: int,
-    ) -> int:
-        allowance = float(stride)
-        for k in range(len(places)):
-            i, state = places[k], unpacked(like, states[k])
-            pause = rows[i, NFEV] + allowance
-            limits = until_generation[i], min(until_evals[i], max_evals[i], pause), max_evals[i], target
-            ending = generations(state, rows[i], improvements[i], scratch, address, data, sign, *limits)
-            if ending != AT_LIMIT:
-                left[i] = max(ending + 1, 0)
-                return IRREGULAR
-            allowance = pause - rows[i, NFEV]
-            if allowance <= 0:
-                return PAUSED
-        return DONE
-
-    return outer_loop(each)
+@kernel(allocates=False)
+def _each(
+    handles: np.ndarray,
+    rows: np.ndarray,
+    improvements: np.ndarray,
+    left: np.ndarray,
+    address: int,
+    data: np.ndarray,
+    sign: float,
+    until_generation: np.ndarray,
+    until_evals: np.ndarray,
+    max_evals: np.ndarray,
+    target: float,
+    stride: int,
+) -> int:
+    allowance = float(stride)
+    for i in range(len(rows)):
+        pause = rows[i, NFEV] + allowance
+        limits = until_generation[i], min(until_evals[i], max_evals[i], pause), max_evals[i], target
+        ending = generations(handles[i], rows[i], improvements[i], address, data, sign, *limits)
+        if ending != AT_LIMIT:
+            left[i] = max(ending + 1, 0)
+            return IRREGULAR
+        allowance = pause - rows[i, NFEV]
+        if allowance <= 0:
+            return PAUSED
+    return DONE
 
 
 @kernel(allocates=False)

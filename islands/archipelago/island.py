@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago import mail
-from islands.archipelago.compiled_loop import FULL, note_pause
+from islands.archipelago.compiled_loop import FULL, generations, note_pause
 from islands.archipelago.messages import Order, Report
 from islands.archipelago.plan import Plan
 from islands.archipelago.population import Population
@@ -68,8 +68,8 @@ class Island:
                     break
                 if not may_ask or (objective and monotonic() > deadline):
                     return None
-                if population.loop and objective and objective.compiled and not population.needs_python:
-                    self._run_compiled(population.loop.call, order, objective)
+                if objective and objective.compiled and population.steps and not population.needs_python:
+                    self._run_compiled(population.steps.handle, order, objective)
                 else:
                     self.batch = population.ask(self.statistics)
             else:
@@ -196,14 +196,13 @@ class Island:
         halt = halt_of(row, order.max_generations, order.max_evals - uncounted, order.target)
         return RULE if self.population.finished and halt != TARGET else halt
 
-    def _run_compiled(self, loop: Any, order: Order, objective: Any) -> None:
+    def _run_compiled(self, handle: np.ndarray, order: Order, objective: Any) -> None:
         population, statistics, began = self.population, self.statistics, monotonic()
         pause = statistics.row.item(NFEV) + objective.stride
-        left = loop(
-            population.state,
+        left = generations(
+            handle,
             statistics.row,
             statistics.improvements,
-            population.scratch,
             *objective.compiled,
             self.plan.sign,
             min(order.until_generation, order.max_generations),

@@ -10,13 +10,12 @@ from islands.algorithms import state as states
 from islands.algorithms.adapting import adapted
 from islands.algorithms.recipe import KernelRecipe
 from islands.archipelago import mail
-from islands.archipelago.compiled_loop import compiled_loop, scratch_for
 from islands.archipelago.migrants import Migrants
 from islands.archipelago.plan import Plan
 from islands.archipelago.repeat import Repeat
 from islands.archipelago.statistics import Statistics
+from islands.archipelago.steps import Steps
 from islands.archipelago.violations import Violations
-from islands.compiling.jit import Direct
 from islands.errors import InputError
 from islands.evaluation.batch import Batch
 from islands.evaluation.evaluations import Evaluations
@@ -27,8 +26,6 @@ class Population:
 
     state: Any
     x0: np.ndarray
-    _ask_kernel: Direct
-    _tell_kernel: Direct
 
     def __init__(self, number: int, plan: Plan, evaluations: Evaluations | None, stored: dict[str, Any]) -> None:
         self.number, self.plan, self.evaluations = number, plan, evaluations
@@ -47,10 +44,7 @@ class Population:
         return plan.keep_evaluations or plan.objectives > 1 or len(self.x0) > 0 or self.repeat.request is not None
 
     def ask(self, own: Statistics) -> Batch | None:
-        if self.loop:
-            candidates = self.state.candidates[: self._ask_kernel.call(self.state)]
-        else:
-            candidates = self._checked(self.recipe.ask(self.state))
+        candidates = self.steps.ask() if self.steps else self._checked(self.recipe.ask(self.state))
         asked = len(candidates)
         if asked and len(self.x0):
             candidates, self.x0 = np.concatenate([self.x0, candidates[len(self.x0) :]]), self.x0[:0]
@@ -78,9 +72,8 @@ class Population:
             batch, costs = batch.take(rows), costs[rows]
         if batch.margins.size or self.plan.objectives > 1:
             costs = self.recipe.observe(self.state, batch, costs, self.plan.sign)
-        if self.loop:
-            self.state.candidates[: len(costs)] = batch.genes
-            self._tell_kernel.call(self.state, costs)
+        if self.steps:
+            self.steps.tell(batch.genes, costs)
         else:
             self.recipe.tell(self.state, batch.genes, costs)
 
@@ -146,11 +139,10 @@ class Population:
         )
         self.state = self.recipe.start(habitat)
         self.migrants = Migrants(self.number, self.recipe, plan, self.state)
-        self.loop: Direct | None = None
+        self.steps: Steps | None = None
+        """None where Python takes the recipe's steps."""
         if isinstance(self.recipe, KernelRecipe) and self.recipe.steps_are_kernels:
-            self._ask_kernel, self._tell_kernel = map(Direct, self.recipe.kernels)
-            self.loop = Direct(compiled_loop(*self.recipe.kernels))
-            self.scratch = scratch_for(len(self.state.candidates))
+            self.steps = Steps(self.recipe, self.state)
 
     def _learn(self, fact: str, x0: np.ndarray) -> bool:
         """Note a fact. If it calls for another recipe, that one starts from `x0`, and this returns True."""

@@ -49,8 +49,7 @@ def _walk(value: Any, names: list[str], seen: list[Any]) -> Iterator[Any]:
         if not _is_library(value.__name__) and value not in seen:
             yield from _walk(named(vars(value), names), names, [*seen, value])
     elif isinstance(value, numba.core.dispatcher.Dispatcher):
-        yield from _of_function(value.py_func, seen)
-        yield from _walk([getattr(value._cache, "options", value.targetoptions), value.locals], names, seen)
+        yield _of_kernel(value)
     elif isinstance(value, numba.types.Type | numba.core.typing.Signature) or not callable(value):
         yield repr(value)
     elif _is_library(home := getattr(value, "__module__", None) or "numpy"):
@@ -61,6 +60,12 @@ def _walk(value: Any, names: list[str], seen: list[Any]) -> Iterator[Any]:
         yield home, getattr(value, "__name__", None), _source_digest(_importable(home))
         if inspect.isfunction(value):
             yield from _of_function(value, seen)
+
+
+@functools.cache
+def _of_kernel(kernel: Any) -> str:
+    """Many kernels share callees. None calls itself."""
+    return digest(kernel.py_func, getattr(kernel._cache, "options", kernel.targetoptions), kernel.locals)
 
 
 def _of_function(function: Any, seen: list[Any]) -> Iterator[Any]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from islands.compiling.jit import c_function
+from islands.compiling.jit import CFunction
 from islands.errors import InputError, check_count, check_name, check_seed
 from islands.evaluation.compiled import SIGNATURE, BuiltIn, Compiled, evaluate
 from islands.evaluation.goals import MOST_OBJECTIVES
@@ -198,7 +198,7 @@ def _c_function(function: Any, rotated: bool) -> Any:
                 values[row] = optimum + function(turned[row - start], origin, weights)
         return 0
 
-    return c_function(score_rotated if rotated else score, SIGNATURE)
+    return CFunction(score_rotated if rotated else score, SIGNATURE)
 
 
 @functools.cache
@@ -209,4 +209,4 @@ def _c_trade_off(function: Any) -> Any:
             function(int(data[0]), rows[row], objectives[row])
         return 0
 
-    return c_function(score, SIGNATURE)
+    return CFunction(score, SIGNATURE)

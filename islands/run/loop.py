@@ -3,11 +3,14 @@
 import contextlib
 import signal
 import warnings
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from islands.archipelago.island import Island
 from islands.archipelago.pooled import Pooled
+from islands.archipelago.steps import jobs_for
+from islands.compiling.ahead import compiling_ahead
 from islands.config import shadowing
 from islands.evaluation import program
 from islands.hosts.host import Host
@@ -29,7 +32,15 @@ CHECKPOINT_SHARE = 0.1  # The most of the time that checkpoints take. Large ones
 
 def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
     with display.announcing_compiles(settings.progress), opened(fun, bounds, sign, settings) as run:
-        return _drive(*run)
+        with compiling_ahead(_steps_to_compile(*run[:2])):
+            return _drive(*run)
+
+
+def _steps_to_compile(search: Search, islands: list[Island]) -> dict[Path, Any]:
+    """On Ray, each worker compiles for its own islands. An island whose priors are all zero is never asked."""
+    priors = search.plan.priors
+    asked = [] if search.settings.on_ray else [i for i in islands if not priors or any(priors[i.number])]
+    return jobs_for(steps for island in asked if (steps := island.population.steps))
 
 
 def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[str, Any] | None) -> Result:

@@ -12,7 +12,7 @@ from statistics import fmean, median_low
 from time import monotonic
 from typing import Any
 
-from islands.compiling import jit
+from islands.compiling import cache
 from islands.config import shadowing
 from islands.errors import InputError
 from islands.problems.bbob import let_ioh_travel
@@ -129,7 +129,7 @@ def _seconds_a_run(runner: Runner, pilot: Trial) -> float:
     """The better of two tries that compiled nothing. The first of them may still have had to load."""
     rates: list[float] = []
     compiled: list[bool] = []
-    jit.on_compile.append(listener := lambda: compiled.append(True))
+    cache.on_compile.append(listener := lambda: compiled.append(True))
     try:
         for tries_left in reversed(range(MOST_TRIES)):
             compiled.clear()
@@ -140,5 +140,5 @@ def _seconds_a_run(runner: Runner, pilot: Trial) -> float:
             if len(rates) == 2:
                 break
     finally:
-        jit.on_compile.remove(listener)
+        cache.on_compile.remove(listener)
     return min(rates)

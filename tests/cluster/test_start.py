@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from islands.compiling import jit
+from islands.compiling import cache
 
 PRIVATE = """
 import ray  # Before our settings are in place, as a user's script may.
@@ -45,7 +45,7 @@ print(json.dumps({
 
 
 def test_our_own_ray_keeps_to_loopback_says_nothing_and_leaves_nothing(python, assert_all_end, tmp_path):
-    done = python(PRIVATE, HOME=str(tmp_path), ISLANDS_CACHE=str(jit.FOLDER.parent))
+    done = python(PRIVATE, HOME=str(tmp_path), ISLANDS_CACHE=str(cache.FOLDER.parent))
     seen = json.loads(done.stdout)
     assert done.stderr == b""
     assert seen["nfev"] == [99, 99]

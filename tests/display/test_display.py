@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import islands
-from islands.compiling import jit
+from islands.compiling import cache
 from islands.evaluation.ranking import cost_of
 from islands.report import display
 from islands.report.display.picture import picture
@@ -64,7 +64,7 @@ def test_a_run_inside_another_shows_nothing(capfd):
 @pytest.mark.parametrize(("progress", "times"), [(True, 1), (None, 0), (False, 0)])
 def test_compiling_and_news_are_said_only_to_those_who_watch(progress, times, capfd, tmp_path, monkeypatch):
     plan = Search(sum, [(0, 1)], 1.0, Settings(algorithm="PSO")).plan
-    monkeypatch.setattr(jit, "FOLDER", tmp_path)
+    monkeypatch.setattr(cache, "FOLDER", tmp_path)
     with display.announcing_compiles(progress):
         assert (jit.kernel(lambda: 1)(), jit.kernel(lambda a: a)(2)) == (1, 2)
     with display.showing(plan, Settings(progress=progress)) as screen:

@@ -15,7 +15,7 @@ import pytest
 import islands
 from islands import InputError
 from islands.cli import main
-from islands.compiling import jit
+from islands.compiling import cache
 from islands.problems import BBOB
 from islands.run import digests
 from islands.study import Study, load, running
@@ -282,7 +282,7 @@ def test_an_estimate_leaves_out_tries_that_compiled(monkeypatch):
     def search(runner, pilot, **more):
         if next(compiling, None) is not None:
             clock[0] += 1000
-            for listener in jit.on_compile:
+            for listener in cache.on_compile:
                 listener()
         clock[0] += 1
         return real(runner, pilot)

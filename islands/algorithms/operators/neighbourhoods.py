@@ -66,7 +66,7 @@ def _lists(graph: topologies.Topology, include_self: bool) -> tuple[np.ndarray, 
 @kernel(allocates=False)
 def elect(costs: np.ndarray, neighbours: Neighbours) -> None:
     """Find each particle's leader: the one that it hears with the lowest cost."""
-    starts, sources, include_self, leaders = neighbours
+    starts, sources, leaders = neighbours.starts, neighbours.sources, neighbours.leaders
     if len(sources):
         link = starts[0]
         for i in range(len(leaders)):
@@ -85,4 +85,4 @@ def elect(costs: np.ndarray, neighbours: Neighbours) -> None:
         elif costs[i] < costs[second]:
             second = i
     for i in range(len(leaders)):
-        leaders[i] = best if include_self or i != best else second
+        leaders[i] = best if neighbours.include_self or i != best else second

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from islands.archipelago.plan import Plan
-from islands.compiling import jit
+from islands.compiling import cache
 from islands.report.display.canvases import Canvas, Lines, Notebook, Terminal
 from islands.report.display.progress import Progress
 from islands.report.display.screen import Screen
@@ -37,17 +37,17 @@ def showing(plan: Plan, settings: Settings) -> Iterator[Screen]:
 @contextlib.contextmanager
 def announcing_compiles(progress: bool | None) -> Iterator[None]:
     """Explain the wait of a first run, once, to anyone who would be shown its progress."""
-    unsaid = [COMPILING] if canvas_for(progress) and not jit.on_compile else []
+    unsaid = [COMPILING] if canvas_for(progress) and not cache.on_compile else []
 
     def announce() -> None:
         if unsaid:
             print(unsaid.pop(), file=sys.stderr, flush=True)
 
-    jit.on_compile.append(announce)
+    cache.on_compile.append(announce)
     try:
         yield
     finally:
-        jit.on_compile.remove(announce)
+        cache.on_compile.remove(announce)
 
 
 def canvas_for(progress: bool | None) -> type[Canvas] | None:
