@@ -96,3 +96,17 @@ def test_a_short_run_migrates_more_often(generations, epochs):
     result = islands.minimize(sphere, BOX, algorithm=islands.PSO(), population=4, max_generations=generations)
     assert result.epochs == epochs
     assert len(result.migrations) == 8 * (epochs - 2)
+
+
+@pytest.mark.parametrize("count", [islands.Integer(0, 4), islands.Integer(1, 9, log=True)])
+def test_alternatives_hold_each_whole_number_s_optimum_once(count):
+    result = islands.minimize(lambda x: ((x - 1) ** 2).sum(), [count, (-5, 5), (-5, 5)], max_evals=5000, seed=1)
+    optima = np.round(result.alternatives["x"].to_pylist(), 2).tolist()
+    assert optima[0] == [1, 1, 1]
+    assert all(optima.count(x) == 1 for x in optima)
+
+
+def test_inactive_variables_make_no_alternatives():
+    space = {"k": islands.Choice({1: {"a": (0, 4)}, 2: {"b": (0, 1)}, 3: {"c": (0, 1)}}), "z": (-1, 1)}
+    result = islands.minimize(lambda x: (x.get("a", 3) - 1) ** 2 + x["z"] ** 2, space, max_evals=3000, seed=1)
+    assert (result.alternatives["value"].to_numpy() < 1e-6).sum() == 1

@@ -31,6 +31,9 @@ class Archive:
         """Take in the finds among these rows of mail."""
         if self.space.has_order or self.space.unordered.any():
             return add_by_kind(self.space, self.elites, self.finders, rows)
+        if len(rows) and not self.space.plain:  # Different genes may round to one candidate, or be inactive.
+            rows, genes = rows.copy(), slice(mail.HEADER, mail.HEADER + self.space.dim)
+            rows[:, genes] = self.space.canonical(rows[:, genes])
         _add(self.elites, self.finders, rows)
 
     def store(self) -> dict[str, np.ndarray]:
