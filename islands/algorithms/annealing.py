@@ -258,7 +258,7 @@ class Annealing(SizedRecipe):
             around=around,
             ways=bandit.bandit_for(around.pools[:, 0] < around.pools[:, 1]),
             errors=np.zeros(moves.WAYS),
-            known=memo.empty_memo(),
+            known=memo.empty_memo(habitat.space),
             finds=finds_for(habitat.dim),
             stream=random.start(habitat.seed),
             scalars=numbers(

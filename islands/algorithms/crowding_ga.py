@@ -150,7 +150,7 @@ class CrowdingGA(SizedRecipe):
             births=np.zeros((size, 3), dtype=np.int64),
             genome=space.genome,
             ways=bandit.bandit_for(usable),
-            known=memo.empty_memo(),
+            known=memo.empty_memo(habitat.space),
             scratch=mixed.scratch_for(habitat.dim),
             stream=random.start(habitat.seed),
             scalars=numbers(generation=0, enhanced=0),

@@ -7,7 +7,7 @@ import pytest
 import islands
 from islands import Boolean, Choice, Integer, Permutation, Real
 from islands.algorithms import catalogue, stream
-from islands.algorithms.operators import mixed, moves, permutations
+from islands.algorithms.operators import memo, mixed, moves, permutations
 from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.evaluation.decoder import decode, decoder_of
 from islands.run.search import objective_from
@@ -168,3 +168,19 @@ def test_a_resumed_search_of_orders_is_the_unbroken_one(tmp_path):
     assert islands.minimize(tour.py_func, Permutation(24), **settings | stop).nfev < 900
     resumed = islands.resume(tmp_path / "run", tour.py_func, args=(CIRCLE,))
     assert (resumed.nfev, resumed.x.tolist()) == (900, whole.x.tolist())
+
+
+def test_a_small_space_has_a_small_memo_that_recalls_what_a_large_one_does():
+    small, large = (memo.empty_memo(Space(islands.Boolean(size=size))) for size in (9, 40))
+    keys = [memo.key_of(row) for row in Space(islands.Boolean(size=9)).candidates()]
+    for cost, key in enumerate(keys):
+        memo.note(small, key, float(cost))
+        memo.note(large, key, float(cost))
+    recalled = [memo.recall(small, key) for key in keys]
+    np.testing.assert_array_equal(recalled, [memo.recall(large, key) for key in keys])
+    assert (len(small.keys), recalled[-1]) == (1024, 511)
+
+
+def test_a_tiny_space_has_a_small_checkpoint(tmp_path):
+    islands.minimize(lambda x: x.sum(), islands.Boolean(size=5), max_evals=1000, out=tmp_path, seed=1)
+    assert (tmp_path / "checkpoint.bin").stat().st_size < 120_000
