@@ -22,7 +22,7 @@ from islands.record import files, packing
 from islands.record.folder import Folder
 from islands.record.result import Result
 from islands.space.space import Space
-from islands.tables.candidates import points_in
+from islands.tables.candidates import familiar_from, points_in
 from islands.tables.sources import Source
 
 FILE = "known.bin"
@@ -39,8 +39,9 @@ def read(given: Any, objective: Objective, sign: float) -> Known:
         tables = [given.evaluations, given.front if given.goals else given.alternatives]
         parts = [_rows(Source(table, "the known run"), objective, sign) for table in tables if len(table)]
     else:
-        names = [*objective.space.labels, *(objective.goals.names if objective.goals else ["value"])]
-        parts = [_rows(source, objective, sign)] if len((source := Source(given, "known", names)).lines) else []
+        familiar = familiar_from(objective.space, objective.goals.names if objective.goals else ["value"])
+        source = Source(given, "known", familiar)
+        parts = [_rows(source, objective, sign)] if len(source.lines) else []
     batch = Batch.joined([Batch.of(np.empty((0, objective.space.dim))), *(part.batch for part in parts)])
     firsts = {genes.tobytes(): row for row, genes in reversed([*enumerate(objective.space.canonical(batch.genes))])}
     batch = batch.take(np.array(sorted(firsts.values()), dtype=np.int64))

@@ -12,7 +12,7 @@ import numpy as np
 from islands.errors import InputError
 from islands.space.space import Space
 from islands.space.variables import Real
-from islands.tables.candidates import points_in
+from islands.tables.candidates import familiar_from, points_in
 from islands.tables.sources import Source
 
 OF_SIZE, OF_RANGE = 0.05, 0.005  # The most that rounding may have moved a number, as a share of either.
@@ -41,7 +41,7 @@ def places_of(x: Any, genes: np.ndarray, space: Space) -> list[int]:
     """For each candidate in `x`, the row of `genes` that it is. No row is used twice."""
     if isinstance(x, list | tuple | np.ndarray):
         x = [row if isinstance(row, Mapping) or np.ndim(np.array(row, dtype=object)) else [row] for row in x]
-    source, ranges = Source(x, "x", space.labels), _ranges(space)
+    source, ranges = Source(x, "x", familiar_from(space)), _ranges(space)
     told = points_in(source, space, []) if len(source.lines) else []
     asked = [_flat(point, ranges) for point in space.points(genes)]
     alike: dict[Any, list[int]] = defaultdict(list)

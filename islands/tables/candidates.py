@@ -3,14 +3,25 @@
 import contextlib
 import numbers
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from islands.config import literals
 from islands.errors import InputError
 from islands.tables import cells
+from islands.tables.heading import Familiar
 from islands.tables.sources import Source
 
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def familiar_from(space: Any, more_names: Sequence[str] = ()) -> Familiar:
+    """The column names and the words that a table of this space's candidates is expected to hold."""
+    choices = (value for field in space.fields for value in getattr(field.variable, "values", ()))
+    return Familiar(
+        [cells.name_key(name) for name in (*space.labels, *more_names)],
+        {cells.word_key(value) for value in choices if isinstance(value, str)},
+    )
 
 
 def points_in(source: Source, space: Any, others: list[int]) -> list[Any]:
@@ -30,6 +41,11 @@ def points_in(source: Source, space: Any, others: list[int]) -> list[Any]:
         places = rest
     if not places:
         raise _missing(source, _first_missing(source, "x", count))
+    for number in (count, count + 1):
+        if (at := _find(source, "x", number)) in rest and at not in places:
+            raise InputError(
+                f"{source.name} has the column {source.names[at]!r}, but the space has only {count} variables"
+            )
     listed = [_scalars(source, at, [variable]) for at, variable in zip(places, space.variables, strict=True)]
     return [list(row) for row in zip(*listed, strict=True)]
 

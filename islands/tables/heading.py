@@ -12,7 +12,7 @@ from islands.tables.rows import Row
 
 
 class Familiar(NamedTuple):
-    """The keys of the column names and words that a model knows, which settle what a short file cannot."""
+    """The keys of the column names and words that a model or a space expects. They help to read a short file."""
 
     names: Collection[str] = ()
     words: Collection[str] = ()

@@ -116,7 +116,7 @@ def _from_rows(rows: Iterator[Row], header: bool | None, familiar: Familiar) -> 
 
     filled = np.array([pc.not_equal(column, "").to_numpy(zero_copy_only=False) for column in columns])
     keep = filled.any(axis=0)
-    aside = keep & ~_rows_of_data(columns, names, filled, lines)
+    aside = keep & ~_rows_of_data(columns, names, filled, lines, familiar)
     keep &= ~aside
     used = [at for at in range(width) if (names[at] if names else "") or filled[at, keep].any()]
     if not names and used:  # An empty column between others still has its position.
@@ -165,7 +165,9 @@ def _ragged(line: int, row: list[str], width: int) -> InputError:
     return InputError(f"line {line} has {len(row)} cell{'s' * (len(row) > 1)}, but the other rows have {width}")
 
 
-def _rows_of_data(columns: list[Any], names: list[str] | None, filled: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def _rows_of_data(
+    columns: list[Any], names: list[str] | None, filled: np.ndarray, lines: np.ndarray, familiar: Familiar
+) -> np.ndarray:
     """All but a header that is repeated, a row of dashes for units, and totals and notes at the foot."""
     is_data = np.ones(filled.shape[1], bool)
     if names:
@@ -180,7 +182,8 @@ def _rows_of_data(columns: list[Any], names: list[str] | None, filled: np.ndarra
         column = columns[filled[:, row].argmax()]
         cell = column[row].as_py()
         lone = filled[:, row].sum() == 1 and len(columns) > 2 and (cells.is_word(cell) or lines[row] > lines[above] + 1)
-        if not (lone or _SUMMARY.fullmatch(cells.tidy(cell))) or pc.sum(pc.equal(column, cell)).as_py() > 1:
+        is_known = cells.word_key(cell) in familiar.words or pc.sum(pc.equal(column, cell)).as_py() > 1
+        if is_known or not (lone or _SUMMARY.fullmatch(cells.tidy(cell))):
             break
         is_data[row] = False
     return is_data

@@ -1,7 +1,7 @@
 """A user's table in any form, as columns of Python's values: a file, a data frame, or rows or columns in memory."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from islands.errors import InputError
-from islands.tables import cells
 from islands.tables.heading import Familiar
 from islands.tables.reading import Reading, parse_table, read_bytes
 from islands.tables.table import Table
@@ -18,13 +17,13 @@ from islands.tables.table import Table
 class Source:
     """Columns are found by name as `Table` finds them. A struct's fields count as columns, as in a run's tables."""
 
-    def __init__(self, given: Any, name: str, expected: Collection[str] = ()) -> None:
+    def __init__(self, given: Any, name: str, familiar: Familiar | None = None) -> None:
         self._values: list[list[Any]] | None = None
         if isinstance(given, str | os.PathLike):
             name, data = str(given), read_bytes(Path(given).expanduser())
             given = _parquet(data, name) if data.startswith(b"PAR1\x15") else None
         if given is None:
-            self.table = parse_table(data, name, Reading(), Familiar([cells.name_key(each) for each in expected]))
+            self.table = parse_table(data, name, Reading(), familiar or Familiar())
         else:
             columns = _columns(given, name)
             self._values, names = list(columns.values()), [str(name) for name in columns]
@@ -43,7 +42,7 @@ class Source:
     def numbers(self, at: int) -> np.ndarray:
         """NaN for an empty cell. Infinity is a number too."""
         given, table = self.cells(at), self.table
-        if self._values is not None and all(hasattr(cell, "__float__") or cell is None for cell in given):
+        if self._values is not None and all(cell is None or _is_number(cell) for cell in given):
             return np.array(given, dtype=float)
         text = ["" if cell is None else str(cell) for cell in given]
         infinite = {row: cell for row, cell in enumerate(text) if cell.lower().lstrip("+-") in ("inf", "infinity")}
@@ -53,6 +52,10 @@ class Source:
         values, table.columns[at] = table.numbers(at).values.copy(), held
         values[[*infinite]] = [float(cell) for cell in infinite.values()]
         return values
+
+
+def _is_number(cell: Any) -> bool:
+    return hasattr(cell, "__float__") and not isinstance(cell, str | bytes)  # NumPy's strings have the method too.
 
 
 def _parquet(data: bytes, name: str) -> Any:

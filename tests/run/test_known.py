@@ -151,3 +151,26 @@ def test_a_run_resumes_without_its_table(tmp_path):
     assert (resumed.x, resumed.fun) == (BEST, -1.25)
     assert resumed.evaluations["x"] == whole.evaluations["x"]
     assert BEST not in calls
+
+
+POOLS = {"pool": Choice(["max", "mean", "sum"]), "rate": (0, 1)}
+
+
+def best_known(known, space=POOLS):
+    return islands.minimize(lambda x: 9.0, space, known=known, algorithm="PSO", max_evals=1, seed=1)
+
+
+def test_choices_may_be_a_numpy_array_of_text():
+    result = best_known({"pool": np.array(["max", "mean"]), "rate": np.array([0.5, 0.25]), "value": np.array([2, 1])})
+    assert (result.x, result.fun) == ({"pool": "mean", "rate": 0.25}, 1)
+
+
+@pytest.mark.parametrize("foot", ["", "Total,0.75,3\n"])
+def test_a_last_row_whose_choice_is_called_mean_is_no_summary(tmp_path, foot):
+    (file := tmp_path / "old.csv").write_text(f"pool,rate,value\nmax,0.5,2\nmean,0.25,1\n{foot}")
+    assert (best_known(file).x, best_known(file).fun) == ({"pool": "mean", "rate": 0.25}, 1)
+
+
+def test_results_with_more_variables_than_the_space_are_refused():
+    with pytest.raises(InputError, match="has the column 'x3', but the space has only 3 variables"):
+        best_known(table_of(np.eye(4)), BOX)
