@@ -70,8 +70,9 @@ def _of_front(result: Any) -> dict[str, Any]:
     names, chosen = result.goals.names, result.compromise()
     shown = np.unique(np.linspace(0, count - 1, MOST_POINTS).round().astype(int))
     heading = [f"{name} ({direction})" for name, direction in result.goals.describe().items()]
-    errors = np.broadcast_to(result.fun_error, result.fun.shape)
-    cells = [heading, *(list(map(_measured, result.fun[row], errors[row])) for row in shown)]
+    others = result.front.drop_columns(list(names)).take(shown).to_pylist()
+    errors = [[row.get(f"{name}_error", 0) for name in names] for row in others]
+    cells = [heading, *(list(map(_measured, *pair)) for pair in zip(result.fun[shown], errors, strict=True))]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     table = ["  ".join(map(str.rjust, row, widths)) for row in cells]
     part = f", of which {len(shown)} are below (--json has all)" if len(shown) < count else ""

@@ -88,3 +88,10 @@ def test_known_results_are_found_beside_the_toml_file_and_outlive_it(command):
     assert command("run job/a.toml --algorithm PSO --max-evals 3 --out run --json").json["fun"] == 0.0625
     Path("job/old.csv").unlink()
     assert command("resume run --max-evals 6 --json").json["fun"] == 0.0625
+
+
+def test_a_noisy_front_is_printed_with_each_value_s_own_error(command):
+    Path("units.py").write_text(MORE + "f = lambda x: [x[0] + 0.01 * random.normal(), random.normal() - 100 * x[0]]")
+    ran = command("run units.py:f --objectives a,b --bounds 0:1 --noisy --max-evals 1500 --seed 1 --out run")
+    first = islands.load("run").front.to_pylist()[0]
+    assert "{a:.6g} +/- {a_error:.2g} {b:.6g} +/- {b_error:.2g}".format(**first) in rows_of(ran.out)["front"]
