@@ -49,8 +49,8 @@ def load_examples(
     data: Source,
     label: str | int | None = None,
     task: str | None = None,
-    ignore: Sequence[str | int] = (),
-    text: Sequence[str | int] = (),
+    ignore: Sequence[str | int] | str | int = (),
+    text: Sequence[str | int] | str | int = (),
     reading: Reading | None = None,
     data_folder: Source | None = None,
 ) -> Examples:
@@ -63,8 +63,7 @@ def load_examples(
     table = load_table(data, reading, data_folder, recognise=label is None)
     if len(table.names) < 2:
         raise InputError(f"{table.source} has only one column: if it should have more, name the --separator")
-    ignored = {table.position(column) for column in ignore}
-    worded = {table.position(column) for column in text}
+    ignored, worded = _positions(table, ignore), _positions(table, text)
     at = _default_label(table, ignored) if label is None else table.position(label, "label column")
     target = _label(table, at, "classification" if task is None and at in worded else task)
     rows = labelled_rows(table, target)
@@ -102,6 +101,10 @@ def labelled_rows(table: Table, label: Column) -> np.ndarray:
             f"rows with no label are not counted: {missing.sum():,}, from line {table.lines[missing.argmax()]}"
         )
     return np.flatnonzero(~missing)
+
+
+def _positions(table: Table, columns: Sequence[str | int] | str | int) -> set[int]:
+    return {table.position(column) for column in ([columns] if isinstance(columns, str | int) else columns)}
 
 
 def _without_blanks(label: Column) -> Column:

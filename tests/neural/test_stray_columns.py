@@ -76,3 +76,10 @@ def test_another_format_is_refused_by_name(tmp_path, content, name):
     (tmp_path / "table").write_bytes(content)
     with pytest.raises(InputError, match=f"it is {name}"):
         load_examples(tmp_path / "table")
+
+
+@pytest.mark.parametrize("column", ["12", 12])
+def test_one_column_may_be_named_without_a_list(save, column):
+    file = save(np.random.default_rng(0).normal(size=(40, 14)).round(3).astype(str).tolist())
+    assert load_examples(file, ignore=column).origin.positions == [*range(12), 13]
+    assert [each.name for each in load_examples(file, text=column).inputs if each.words] == ["12"]
