@@ -8,6 +8,7 @@ from typing import Any
 from islands.errors import InputError, check_name
 from islands.record import files
 from islands.report import contents
+from islands.settings import FIELDS
 from islands.study import exports, iohprofiler, latex, page
 from islands.study.exhibits import Exhibit, brief, tables_of
 from islands.study.figures import FIGURES, View, draw
@@ -99,7 +100,7 @@ def _figures(view: View) -> list[Exhibit]:
 
 def of_run(result: Any) -> Report:
     recipes = result.run["plan"]["recipes"]
-    given = [{"setting": k, "value": brief(v)} for k, v in result.run["settings"].items() if v not in (None, [], False)]
+    given = [{"setting": k, "value": brief(v)} for k, v in result.run["settings"].items() if _is_set(k, v)]
     tables = [*map(Exhibit._make, contents.tables(result)), Exhibit("settings", "Settings", "", given)]
     return Report(
         f"The run in {result.out.name}" if result.out else "A run",
@@ -108,6 +109,12 @@ def of_run(result: Any) -> Report:
         list(map(Exhibit._make, contents.figures(result))),
         [table for table in tables if table.content],
     )
+
+
+def _is_set(name: str, value: Any) -> bool:
+    """Zero and False count only where they are not the setting's default."""
+    default = FIELDS[name].default if name in FIELDS else None
+    return bool(value) or value not in (None, [], default)
 
 
 def _counted(count: int, plural: str) -> str:

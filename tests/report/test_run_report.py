@@ -86,3 +86,10 @@ def test_a_run_that_found_nothing_has_a_report(objectives, answer):
 def test_a_run_of_format_1_has_a_report(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "fixtures/runs-1/finished", tmp_path / "run")
     assert [figure.name for figure in of_run(islands.load(tmp_path / "run")).figures] == ["run", "variables"]
+
+
+def test_settings_of_zero_or_off_are_listed_where_they_were_chosen():
+    result = islands.minimize(lambda x: x @ x, [(-1, 1)], algorithm="PSO", max_evals=200, target=0, noisy=False)
+    listed = {row["setting"]: row["value"] for row in of_run(result).tables[-1].content}
+    assert (float(listed["target"]), listed["noisy"]) == (0, "false")
+    assert not listed.keys() & {"workers", "batch", "max_time"}
