@@ -36,10 +36,10 @@ from .evaluation.constraints import Equality as Equality
 from .evaluation.program import Program as Program
 from .record.result import Result as Result
 from .run.asktell import Archipelago as Archipelago
+from .space.choices import Choice as Choice
+from .space.choices import Permutation as Permutation
 from .space.variables import Boolean as Boolean
-from .space.variables import Choice as Choice
 from .space.variables import Integer as Integer
-from .space.variables import Permutation as Permutation
 from .space.variables import Real as Real
 
 __version__: str

@@ -6,8 +6,9 @@ import numpy as np
 
 from islands.compiling.jit import kernel
 from islands.evaluation.keys import sort_keys
+from islands.space.choices import array_of
 from islands.space.space import Space
-from islands.space.variables import POSITION, REAL, array_of
+from islands.space.variables import POSITION, REAL
 
 
 class Decoder(NamedTuple):

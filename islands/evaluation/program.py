@@ -26,8 +26,8 @@ from islands.errors import InputError, RunError, check_path
 from islands.evaluation import arguments, failed_calls, placeholders, watchdog
 from islands.evaluation import templates as templating
 from islands.evaluation.answers import BadReturn, Outcome
+from islands.space.choices import Choice
 from islands.space.space import Space
-from islands.space.variables import Choice
 
 TAIL = 2000  # Bytes of each output that a failure shows.
 LONGEST_LINE = 2**20

@@ -9,8 +9,8 @@ from matplotlib import ticker
 from matplotlib.lines import Line2D
 
 from islands.report.plot import ORANGE, WIDTH, Sheet, fit_scale, styled, wrapped
+from islands.space.choices import Permutation
 from islands.space.space import Space
-from islands.space.variables import Permutation
 
 MOST_PANELS, ACROSS, MOST_POINTS, MOST_CATEGORIES = 24, 4, 3000, 12
 GREY, RED = "#a4abb5", "#c01818"

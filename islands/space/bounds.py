@@ -10,7 +10,8 @@ import numpy as np
 
 from islands.config import parts
 from islands.errors import InputError
-from islands.space.variables import MOST_VARIABLES, Boolean, Choice, Integer, Permutation, Real, Variable
+from islands.space.choices import Choice, Permutation
+from islands.space.variables import MOST_VARIABLES, Boolean, Integer, Real, Variable
 
 KINDS = {kind.__name__: kind for kind in (Real, Integer, Boolean, Choice, Permutation)}
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from islands.space.choices import Choice, array_of
 from islands.space.space import Space
-from islands.space.variables import Choice, Variable, array_of
+from islands.space.variables import Variable
 
 
 def column_of(space: Space, genes: np.ndarray) -> Any:

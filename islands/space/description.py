@@ -7,7 +7,8 @@ from typing import Any
 from islands.config import literals
 from islands.errors import InputError, check_name
 from islands.space.bounds import KINDS, Field
-from islands.space.variables import Choice, Integer, Permutation, Real
+from islands.space.choices import Choice, Permutation
+from islands.space.variables import Integer, Real
 
 
 def describe(fields: list[Field], named: bool, alone: bool = False) -> Any:

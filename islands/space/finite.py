@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from islands.space.bounds import Field
-from islands.space.variables import Permutation
+from islands.space.choices import Permutation
 
 COUNTLESS = 2**62  # So many might as well be infinite.
 

@@ -11,7 +11,8 @@ import numpy as np
 from islands.errors import InputError, check_name
 from islands.space import description, finite
 from islands.space.bounds import Field, blaming, fields_of, stands_alone
-from islands.space.variables import BIT, CATEGORY, POSITION, REAL, Boolean, Integer, Permutation, Real, Variable
+from islands.space.choices import Permutation
+from islands.space.variables import BIT, CATEGORY, POSITION, REAL, Boolean, Integer, Real, Variable
 
 AT_BOUND = 1e-6  # A share of the range.
 
