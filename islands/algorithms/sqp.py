@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.operators.elites import UNBRED, Finds, finds_for, note_find
-from islands.algorithms.operators.sqp_descent import CONVERGED, Descent
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.errors import check_count
 from islands.evaluation.ranking import INFEASIBLE
@@ -41,6 +40,8 @@ class SQP(Recipe):
         return super().memory(size + min(dim, MOST_VARIABLES), dim) + 100 * min(dim, MOST_VARIABLES) ** 2
 
     def start(self, habitat: Habitat) -> SimpleNamespace:
+        from islands.algorithms.operators.sqp_descent import Descent
+
         size = max(habitat.size, 2)
         return SimpleNamespace(
             positions=np.tile(habitat.low, (size, 1)),  # The best point of each descent, and migrants.
@@ -128,13 +129,13 @@ class SQP(Recipe):
     def _review(self, state: SimpleNamespace) -> None:
         """A descent has ended. Choose the next."""
         cost, record = state.costs[state.slot], state.costs.min()
-        if len(state.reals) and state.descent.task == CONVERGED:
+        if len(state.reals) and state.descent.has_converged:
             note_find(state.finds, state.positions[state.slot], cost, UNBRED)
         has_gained = cost < INFEASIBLE and cost < state.before - 1e-5 * abs(cost)
-        is_whole = (
-            len(state.reals) <= MOST_VARIABLES and state.descent.task == CONVERGED and not state.descent.is_fenced
+        is_stationary = (
+            len(state.reals) <= MOST_VARIABLES and state.descent.has_converged and not state.descent.is_fenced
         )
-        if cost == record and (is_whole or (state.origin == BEST and not has_gained)):
+        if cost == record and (is_stationary or (state.origin == BEST and not has_gained)):
             state.polished = record
         if state.origin != BEST:
             state.tried[state.origin] = state.tried[state.origin] / 4 if has_gained else state.tried[state.origin] + 1

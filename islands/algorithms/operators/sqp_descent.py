@@ -3,8 +3,6 @@
 It has a damped BFGS model of the Lagrangian and a line search on an exact penalty (Powell, 1978). Second-order
 corrections cost one evaluation where a gradient costs one a variable, so it makes several. Where the linearised
 constraints cannot be met, it takes Levenberg-Marquardt steps on the violation alone.
-
-A point's *outputs* are its value and then each side of each constraint. Steps are in shares of the genes' ranges.
 """
 
 import math
@@ -14,26 +12,23 @@ import numpy as np
 
 from islands.algorithms.operators.hessian import Hessian
 from islands.algorithms.operators.quadratic import lengths_of, nearest, times
+from islands.algorithms.operators.sqp_gradients import FINEST, INSIDE, Linearisation
 
-PROBING, STEPPING, BLAMING, CONVERGED, GIVEN_UP = range(5)
-FINEST, COARSEST = 2e-8, 1e-2  # A finite difference, as a share of its gene's size.
-INSIDE = 1e-12  # Steps aim this far inside each constraint, since rounding would leave half of them outside.
-PRECISION = 1e-11  # It has converged when the gain in sight is this share of the value.
+PROBING, STEPPING, LOCATING_JUMP, CONVERGED, GIVEN_UP = range(5)
+PRECISION = 1e-11  # It has converged when the predicted gain is this share of the value.
 MOST_CORRECTIONS, MOST_CUTS = 3, 7
-HOPELESS = 30  # It gives up when the record is this many times further than the gain in sight, twice running.
+HOPELESS = 30  # It gives up when the best known value is this many predicted gains away, twice running.
 ELASTICITY = 0.1  # What a unit of slack is worth in distance, where constraints conflict.
 CAUTIOUS = 0.9  # The share of the way to a bound that steps may go, once a call has failed there.
 NEAR_ENOUGH = 0.2  # A relaxed descent ends once no whole number moves by more.
 SHORT = 0.07  # A step that was cut to this share may have met a jump.
 
 
-class Descent:
-    """Call `begin`, and then `ask` and `tell` until it `is_over`. Arrays are replaced, and never changed in place."""
+class Descent(Linearisation):
+    """Call `begin`, and then `ask` and `tell` until it `is_over`."""
 
     jacobian: np.ndarray
     """The gradients of the outputs that are `kept`, a row each. `slopes` collects the next."""
-    outputs: np.ndarray
-    """At `point`. They differ from those `measured` where whole numbers are relaxed."""
     weights: np.ndarray
     """The penalty on each side, from its `multipliers`."""
     multipliers: np.ndarray
@@ -48,39 +43,32 @@ class Descent:
     """The last step that was taken, and the last that was not."""
 
     def __init__(self, low: np.ndarray, high: np.ndarray, linear: Any) -> None:
-        self.low, self.high, self.linear, self.task, self.fineness = low, high, linear, GIVEN_UP, FINEST
-        self.hessian = Hessian()
+        super().__init__(low, high, linear)
+        self.task, self.hessian = GIVEN_UP, Hessian()
 
     @property
     def is_over(self) -> bool:
         return self.task >= CONVERGED
 
-    def begin(self, point: np.ndarray, outputs: np.ndarray, free: np.ndarray, whole: np.ndarray, reach: float) -> None:
-        """Descend in the genes `free`, with a first step of about `reach`.
+    @property
+    def has_converged(self) -> bool:
+        return self.task == CONVERGED
 
-        Those that are `whole` are relaxed: they are evaluated rounded, and their slopes account for the fractions.
-        """
-        self.whole = whole
-        self.point, self.free, self.width, self.reach = point, free, (self.high - self.low)[free], reach
-        self.has_model = False
-        self.kept = np.append(0, 1 + np.flatnonzero(np.isfinite(outputs[1:])))
-        self.outputs = self.measured = outputs[self.kept]
+    def begin(self, point: np.ndarray, outputs: np.ndarray, free: np.ndarray, whole: np.ndarray, reach: float) -> None:
+        """Descend in the genes `free`, with a first step of about `reach`."""
+        self._start_at(point, outputs, free, whole)
+        self.reach, self.approach, self.has_model = reach, 1.0, False
         self.weights = np.zeros(len(self.kept) - 1)
         self.iterations = self.slow = self.behind = self.failures = 0
         self.is_fenced = self.is_settling = self.is_restoring = self.stays_inside = False
-        self.approach, self.floor, self.ceiling = 1.0, self.low[free], self.high[free]
         self._probe()
 
     def ask(self) -> np.ndarray:
         if self.task == STEPPING:
             return self._moved(self.point, self.step[None])
-        if self.task == BLAMING:
+        if self.task == LOCATING_JUMP:
             return self._moved(self.point, np.diag(self.refused))
-        steps = np.eye(len(self.free))[self.wanted] * self.differences[self.wanted, None]
-        if not self.linear:
-            return self._moved(self.point, steps)
-        steps = self.linear.along(steps, self.base, self.free)
-        return self._moved(self.base, np.vstack([np.zeros(len(self.free)), steps]))
+        return self._probes()
 
     def tell(self, genes: np.ndarray, outputs: np.ndarray, record: float) -> None:
         """`record` is the best feasible value that is known."""
@@ -90,63 +78,18 @@ class Descent:
         self.stays_inside |= bool(np.isnan(outputs[:, 0]).any())
         with np.errstate(all="ignore"):
             if self.task == STEPPING:
-                self._judge(genes[0], outputs[0] + self._for_fractions(genes[0]))
-            elif self.task == BLAMING:
-                self._blame(outputs[:, 0])
-            elif self._differentiate(np.where(self._are_probes(genes)[:, None], outputs, np.nan)):
-                self._plan(record)
-
-    def _moved(self, point: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        points = point[None].repeat(len(steps), axis=0)
-        points[:, self.free] += steps * self.width
-        return points.clip(self.low, self.high)
-
-    def _fractions(self, point: np.ndarray) -> np.ndarray:
-        return (point - np.rint(point))[self.free] * self.whole
-
-    def _for_fractions(self, point: np.ndarray) -> np.ndarray:
-        return times(self.slopes, self._fractions(point) / self.width)
+                self._search_line(genes[0], outputs[0] + self._for_fractions(genes[0]))
+            elif self.task == LOCATING_JUMP:
+                self._bound_jump(outputs[:, 0])
+            elif self._differentiate(genes, outputs, is_first=not self.iterations):
+                self._iterate(record)
 
     def _probe(self) -> None:
-        """Ask for a gradient. Under linear constraints it is taken just inside them, so that every probe keeps them."""
-        genes = self.point[self.free]
-        sizes = np.minimum(self.fineness * np.maximum(abs(genes) / self.width, 0.1), COARSEST)
-        sizes = np.where(self.whole, np.where(self._fractions(self.point) < 0, -1, 1) / self.width, sizes)
-        ends = genes + sizes * self.width
-        self.differences = np.where((ends > self.high[self.free]) | (ends < self.low[self.free]), -sizes, sizes)
-        if self.linear:
-            self.base = self._inside(1.1 * sizes.max())
-        self.task, self.wanted, self.is_retry = PROBING, np.arange(len(genes)), False
-        self.slopes = np.zeros((len(self.kept), len(genes)))
+        self.task = PROBING
+        self._plan_probes()
 
-    def _are_probes(self, genes: np.ndarray) -> np.ndarray:
-        """The island may have put another point in a probe's place, such as one that it evaluates again."""
-        return (abs(genes - self.point) <= 1000 * abs(self.differences).max() * (self.high - self.low)).all(axis=1)
-
-    def _inside(self, room: float) -> np.ndarray:
-        """The nearest point that has `room` from each bound and linear constraint, or as much as there is."""
-        normals, limits = self._limits()
-        normals, limits = normals[limits < 100 * room], limits[limits < 100 * room] / room
-        slack = -0.01 * np.eye(len(limits))
-        solved = nearest(np.block([[normals, slack], [normals, 0 * slack]]), np.concatenate([limits - 1, limits]))
-        return self._moved(self.point, room * solved[0][None, : len(self.free)])[0] if solved else self.point
-
-    def _differentiate(self, outputs: np.ndarray) -> bool:
-        """True once the gradients are complete. A probe that fails is tried on the other side."""
-        changes = outputs[1:] - outputs[0] if self.linear else outputs - self.measured
-        slopes, known = self.slopes.copy(), np.isfinite(changes)
-        slopes[:, self.wanted] = np.where(known, changes / self.differences[self.wanted, None], slopes.T[self.wanted]).T
-        self.slopes, failed = slopes, (~known & np.isfinite(self.outputs)).any(axis=1)
-        if failed.any() and not self.is_retry:
-            self.wanted, self.differences, self.is_retry = self.wanted[failed], -self.differences, True
-            return False
-        if not slopes[0].any() and known[:, 0].any() and self.fineness < COARSEST / 30 and not self.iterations:
-            self.fineness *= 30  # The value may be rounded.
-            self._probe()
-            return False
-        return True
-
-    def _plan(self, record: float) -> None:
+    def _iterate(self, record: float) -> None:
+        """With new gradients: update the Hessian, choose a direction, and give up if progress is too poor."""
         if self.has_model and not self.is_restoring:
             self.hessian.learn(self.moved, times((self.slopes - self.jacobian).T, np.append(1, self.multipliers)))
         self.jacobian, self.lengths, self.iterations = self.slopes, lengths_of(self.slopes), self.iterations + 1
@@ -156,7 +99,7 @@ class Descent:
         if not self.has_model:
             self.hessian.reset(len(self.free), self.lengths[0] / self.reach)
             self.has_model = True
-        self._aim()
+        self._choose_direction()
         if not self.is_restoring and self.task == STEPPING:
             self.behind = self.behind + 1 if self.outputs[0] - record > HOPELESS * self.gain else 0
         if (
@@ -166,7 +109,7 @@ class Descent:
         ):
             self.task = GIVEN_UP
 
-    def _aim(self) -> None:
+    def _choose_direction(self) -> None:
         """Choose the step that the line search starts from."""
         self.task, self.share, self.cuts, self.corrections, self.best = STEPPING, 1.0, 0, 0, None
         normals, self.limits = self._limits()
@@ -176,7 +119,7 @@ class Descent:
         if np.isfinite(self.outputs[0]) and not self.is_settling:
             self.turned = np.einsum("ij,jk->ik", self.normals, self.hessian.factor)
             solved = self._solve(self.inside)
-            if not solved and (solved := self._solve(-self.inside)):  # The feasible set may have no inside.
+            if not solved and (solved := self._solve(-self.inside)):  # The feasible set may have no interior.
                 self.inside = -self.inside
         self.is_restoring = not solved
         if solved:
@@ -200,19 +143,7 @@ class Descent:
             self.task = GIVEN_UP if self.is_settling else CONVERGED
         else:
             self.is_settling = True
-            self._aim()
-
-    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
-        """The bounds and the linear constraints, as `normals @ step <= limits`."""
-        genes, axes = self.point[self.free], np.eye(len(self.free))
-        parts = [
-            (axes, (self.ceiling - genes) / self.width),
-            (-axes, (genes - self.floor) / self.width),
-        ]
-        if self.linear:
-            parts.append(self.linear.limits(self.point, self.free))
-        normals, limits = map(np.concatenate, zip(*parts, strict=True))
-        return normals, limits + INSIDE
+            self._choose_direction()
 
     def _solve(self, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The quadratic program for `share` of a whole step, with the constraints moved inwards by `shift`."""
@@ -244,20 +175,20 @@ class Descent:
         gaps = [np.minimum(each - self.low, self.high - each) for each in (point, self.point)]
         return bool((gaps[0] < 0.01 * gaps[1]).any())
 
-    def _judge(self, point: np.ndarray, outputs: np.ndarray) -> None:
+    def _search_line(self, point: np.ndarray, outputs: np.ndarray) -> None:
         """Correct the step, take it, or cut it."""
         merit, before = self._merit(outputs), self._merit(self.outputs)
         if helps := self.best is None or merit < self.best[0] or self.best[0] == math.inf:
             self.best = merit, point, outputs
         if not np.isfinite(outputs).all() and self.approach == 1 and self._is_newly_at_bound(point):
             self.approach = CAUTIOUS  # Logarithms and quotients often fail just there.
-            return self._aim()
+            return self._choose_direction()
         needed = before - 0.01 * self.share * self.gain
         if helps and not self.is_restoring and self._correct(point, outputs, merit < needed):
             return
         merit, point, outputs = self.best
         if merit < needed:
-            return self._take(point, outputs, before - merit)
+            return self._accept(point, outputs, before - merit)
         if self.cuts < MOST_CUTS:
             slope, self.refused = self.share * self.gain, (point - self.point)[self.free] / self.width
             self.share *= max(slope / 2 / (merit - before + slope), 0.1) if needed <= merit < math.inf else 0.5
@@ -267,12 +198,12 @@ class Descent:
         elif self.hessian.updates and self.failures < 2:  # The model may be at fault.
             self.failures, self.reach = self.failures + 1, max(abs(self.moved).max(), 1e-6)
             self.has_model = False
-            self._plan(math.inf)
+            self._iterate(math.inf)
         else:
             self._finish()
 
     def _correct(self, point: np.ndarray, outputs: np.ndarray, is_good: bool) -> bool:
-        """Solve again with what the constraints' curvature has proved to add. False if that promises nothing."""
+        """A second-order correction: solve again with the constraints' measured curvature. False if it cannot help."""
         excess, step = np.maximum(outputs[1:], 0), (point - self.point)[self.free] / self.width
         if self.corrections >= MOST_CORRECTIONS or not np.isfinite(outputs[1:]).all():
             return False
@@ -291,7 +222,7 @@ class Descent:
     def _promises(self, change: np.ndarray, outputs: np.ndarray) -> bool:
         return self._merit(outputs + times(self.jacobian, change)) < self._merit(self.outputs)
 
-    def _take(self, point: np.ndarray, outputs: np.ndarray, gain: float) -> None:
+    def _accept(self, point: np.ndarray, outputs: np.ndarray, gain: float) -> None:
         is_slow = gain < (0.03 * self._merit(self.outputs) if self.is_restoring else 1e-9 * abs(outputs[0]))
         self.moved, self.slow = (point - self.point)[self.free] / self.width, self.slow + 1 if is_slow else 0
         self.point, self.outputs, self.measured = point, outputs, outputs - self._for_fractions(point)
@@ -301,17 +232,17 @@ class Descent:
         if is_near_enough or (self.is_settling and not (outputs[1:] > 0).any()):
             self.task = CONVERGED
         elif self.share < SHORT and not (self.is_restoring or self.linear or self.whole.any()):
-            self.task, self.refused = BLAMING, self.refused - self.moved
+            self.task, self.refused = LOCATING_JUMP, self.refused - self.moved
         else:
             self._probe()
 
-    def _blame(self, values: np.ndarray) -> None:
-        """Each gene has made the last refused step alone. One whose value jumps or fails there gets a bound."""
+    def _bound_jump(self, values: np.ndarray) -> None:
+        """`values` follow each gene's part of the last refused step. A gene where they jump or fail gets a bound."""
         errors = np.nan_to_num(abs(values - self.outputs[0] - self.jacobian[0] * self.refused), nan=np.inf)
-        is_blamed: np.ndarray = np.arange(len(errors)) == errors.argmax()
-        smooth = np.where(is_blamed, abs(self.jacobian[0] * self.refused) / 10, np.asarray(errors)).sum()
+        is_bound_jumpd: np.ndarray = np.arange(len(errors)) == errors.argmax()
+        smooth = np.where(is_bound_jumpd, abs(self.jacobian[0] * self.refused) / 10, np.asarray(errors)).sum()
         if errors.max() > 100 * smooth:
-            self.floor = np.where(is_blamed & (self.refused < 0), self.point[self.free], self.floor)
-            self.ceiling = np.where(is_blamed & (self.refused > 0), self.point[self.free], self.ceiling)
+            self.floor = np.where(is_bound_jumpd & (self.refused < 0), self.point[self.free], self.floor)
+            self.ceiling = np.where(is_bound_jumpd & (self.refused > 0), self.point[self.free], self.ceiling)
             self.is_fenced = True
         self._probe()
