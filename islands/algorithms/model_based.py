@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from islands.algorithms.models.search import ModelSearch
 from islands.algorithms.models.threads import one_thread
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.errors import InputError, check_count, check_switch
@@ -44,6 +43,8 @@ class ModelBased(Recipe):
             raise InputError("ModelBased takes one objective")
 
     def start(self, habitat: Habitat) -> SimpleNamespace:
+        from islands.algorithms.models.search import ModelSearch
+
         evaluations, rng = habitat.evaluations, np.random.default_rng(habitat.seed)
         evaluations.models = evaluations.models or ModelSearch(habitat)
         positions, costs = (

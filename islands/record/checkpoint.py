@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago import mail, statistics
-from islands.record import format1, packing
+from islands.record import FORMAT, format1, packing
 
-FORMAT = 2
 COLUMNS = {"statistics": statistics.COLUMNS, "mail": mail.COLUMNS}
 MATRICES = {"statistics": "statistics", "summaries": "statistics"}
 MATRICES |= dict.fromkeys(("mail", "waiting", "working", "arrivals", "arrived", "emigrants", "exchanged"), "mail")

@@ -12,8 +12,8 @@ import islands
 import topologies
 from islands.archipelago.plan import Plan, migration_from
 from islands.config import parts
-from islands.problems import Problem
-from islands.record.checkpoint import FORMAT
+from islands.evaluation.compiled import BuiltIn
+from islands.record import FORMAT
 from islands.record.result import plain
 from islands.settings import FIELDS, LIMITS, Settings
 
@@ -62,7 +62,7 @@ def describe(value: Any) -> Any:
         return value
     if isinstance(value, topologies.Topology):
         return {"name": value.name, "n": value.n, "edges": value.edges.tolist()}
-    if isinstance(value, Problem):
+    if isinstance(value, BuiltIn) and isinstance(value, islands.problems.Problem):
         return {"problem": dataclasses.asdict(value)}
     if isinstance(value, dict):
         return {str(key): describe(item) for key, item in value.items()}

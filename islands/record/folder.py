@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from islands.errors import InputError, RunError
 from islands.evaluation.goals import goals_of
 from islands.evaluation.ranking import costs_of
-from islands.record import files, packing
-from islands.record.checkpoint import FORMAT, decode, encode
+from islands.record import FORMAT, files, packing
+from islands.record.checkpoint import decode, encode
 from islands.record.result import SUMMARY, Result
 from islands.record.tables import NAMES, STANDINGS, Tables, alternatives_table, joined
 from islands.space.space import Space

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from islands import problems
 from islands.config import parts
 from islands.errors import InputError
 from islands.evaluation.program import Program
@@ -17,6 +16,8 @@ def stored_objective(run: dict[str, Any]) -> Any:
     if isinstance(stored, str):
         return stored
     if "problem" in stored:
+        from islands import problems
+
         return problems.get(**stored["problem"])
     if stored.get("name") == "Program":
         return parts.build("objective", stored, {"Program": Program})
