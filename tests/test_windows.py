@@ -11,7 +11,7 @@ import pytest
 import islands
 from cluster.output import Relay
 from islands.cli import main
-from islands.evaluation import program
+from islands.evaluation import arguments
 from islands.record import files
 
 
@@ -24,8 +24,8 @@ from islands.record import files
     ],
 )
 def test_a_command_is_split_as_the_systems_shell_would(monkeypatch, platform, command, words):
-    monkeypatch.setattr(program, "sys", SimpleNamespace(platform=platform))
-    assert program._split(command) == words
+    monkeypatch.setattr(arguments, "sys", SimpleNamespace(platform=platform))
+    assert arguments._split(command) == words
 
 
 def narrow_stdout(monkeypatch):

@@ -27,11 +27,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code. With no `arguments` it is the process's own command."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if words[0] not in (
-        "report",
-        "predict",
-        "watch",
-    ):  # These only open files, and must import none that lie beside them.
+    if words[0] not in ("report", "predict", "watch"):  # These read folders, and must import no module from one.
         sys.path.append(os.getcwd())  # For package.module:name. It goes last, so that it hides nothing.
     output.escape_what_stdout_lacks()
     try:

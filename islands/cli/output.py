@@ -58,13 +58,9 @@ def finish(options: argparse.Namespace, search: Callable[[], Any]) -> int:
 
 
 def exit_code(result: Any) -> int:
-    return (
-        INTERRUPTED
-        if result.stop == "interrupted"
-        else 0
-        if result.success and result.stop not in ("died", "error")
-        else FAILED
-    )
+    if result.stop == "interrupted":
+        return INTERRUPTED
+    return 0 if result.success and result.stop not in ("died", "error") else FAILED
 
 
 def explain(error: BaseException) -> int:

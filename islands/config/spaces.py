@@ -47,8 +47,7 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
     elif isinstance(bounds, dict):
         bounds = {name: _variable(entry, repr(name)) for name, entry in bounds.items()}
     elif isinstance(bounds, list | tuple):
-        one_range = len(bounds) == 2 and all(isinstance(bound, int | float) for bound in bounds)
-        bounds = [bounds] if one_range else [_variable(entry, str(index)) for index, entry in enumerate(bounds)]
+        bounds = [bounds] if is_one_range(bounds) else [_variable(entry, str(at)) for at, entry in enumerate(bounds)]
     if dim is None or not hasattr(bounds, "__len__"):
         return bounds
     if len(bounds) == 1 and isinstance(bounds, list):
@@ -56,6 +55,10 @@ def expanded(bounds: Any, dim: Any = None, folder: Path = Path()) -> Any:
     if len(bounds) != checked_dim(dim):
         raise InputError(f"dim is {dim}, but the bounds have {len(bounds)} variables")
     return bounds
+
+
+def is_one_range(bounds: Any) -> bool:
+    return isinstance(bounds, list | tuple) and len(bounds) == 2 and all(isinstance(b, int | float) for b in bounds)
 
 
 def checked_dim(dim: Any) -> int:

@@ -1,7 +1,10 @@
-"""An external program's arguments: the files that they name, and the placeholders that stand for values."""
+"""An external program's command: its words, the files that they name, and the placeholders that stand for values."""
 
 import os
 import re
+import shlex
+import shutil
+import sys
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +16,30 @@ from islands.evaluation import placeholders
 INPUT = "input.json"
 SCRIPT = re.compile(r"\.(py[cwz]?|(ba|z)?sh|r|jl|m|pl|rb|[cm]?js|ts|lua|tcl|php|jar|dll|ps1|wls)", re.I)
 BRACES = re.compile(r"(?<!\$)\{(?:\{(?P<doubled>[^{}]+)\}|(?P<name>[^{}]+))\}")
+
+
+def words_of(command: Any) -> list[str]:
+    """The command's words, with the program's path made absolute if it was given by one."""
+    given = [command] if isinstance(command, os.PathLike) else command
+    try:
+        words = _split(given) if isinstance(given, str) else [str(word) for word in given]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"cannot read the command {given!r}: {error}") from None
+    if any("\0" in word for word in words):
+        raise InputError(f"the command {given!r} holds a NUL character")
+    if not words or not (program := shutil.which(words[0])):
+        raise InputError(f"there is no program {words[0] if words else ''!r} that can be run")
+    is_on_path = os.path.isabs(program) and not os.path.dirname(words[0])  # Windows looks in the working folder too.
+    return [words[0] if is_on_path else os.path.abspath(program), *words[1:]]
+
+
+def _split(command: str) -> list[str]:
+    """As this system's shell would. On Windows, backslashes and apostrophes are parts of paths."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape, lexer.quotes = "", '"'
+    return list(lexer)
 
 
 def existing(files: Any) -> list[str]:

@@ -95,9 +95,14 @@ def goals_for(function: Any, given: Any, target: float | None, sign: float) -> G
     return goals
 
 
+def sign_of(run: dict[str, Any]) -> float:
+    """1 if the run that `run.json` describes minimises, and -1 if it maximises."""
+    return 1.0 if run["problem"]["direction"] == "minimize" else -1.0
+
+
 def goals_of(run: dict[str, Any]) -> Goals | None:
     """Those of the run that `run.json` describes."""
-    return goals_from(run["settings"].get("objectives"), 1.0 if run["problem"]["direction"] == "minimize" else -1.0)
+    return goals_from(run["settings"].get("objectives"), sign_of(run))
 
 
 @kernel

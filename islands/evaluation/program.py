@@ -5,11 +5,8 @@ import copy
 import json
 import math
 import os
-import re
-import shlex
 import shutil
 import subprocess
-import sys
 import threading
 import traceback
 from collections.abc import Collection, Iterator
@@ -23,9 +20,9 @@ import numpy as np
 
 from islands.config import parts
 from islands.errors import InputError, RunError, check_path
-from islands.evaluation import arguments, failed_calls, placeholders, watchdog
+from islands.evaluation import arguments, failed_calls, placeholders, printed, watchdog
 from islands.evaluation import templates as templating
-from islands.evaluation.answers import BadReturn, Outcome
+from islands.evaluation.answers import BadReturn
 from islands.space.choices import Choice
 from islands.space.space import Space
 
@@ -80,7 +77,7 @@ class Program:
     _run: "_Run | None" = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        program, *words = _words(self.command)
+        program, *words = arguments.words_of(self.command)
         files = arguments.existing(self.files)
         templates = templating.placed(self.templates, files)
         words = [path if (path := os.path.abspath(word)) in templates.values() else word for word in words]
@@ -127,8 +124,9 @@ class Program:
                 return self._read(work, run)
             last = _tail(work.with_name("stdout"), LONGEST_LINE).rpartition("\n")[2]
             with contextlib.suppress(ValueError, TypeError):
-                return _answer_in(last, run.objectives)
-            raise self._failure(f"printed {last[-200:]!r} last, which is {_wanted(last, run.objectives)}", work, run)
+                return printed.answer_in(last, run.objectives)
+            fault = printed.fault_in(last, run.objectives)
+            raise self._failure(f"printed {last[-200:]!r} last, which is {fault}", work, run)
 
     def _checked(self, names: Collection[str], vector: bool, objectives: int | None, failed: str | None) -> "_Run":
         used = arguments.check(self.command[1:], names)
@@ -190,60 +188,8 @@ class _Run(NamedTuple):
     """A list that one of these holds is one value, and no array."""
 
 
-def _words(command: Any) -> list[str]:
-    """The command's words, with the program's path made absolute if it was given by one."""
-    given = [command] if isinstance(command, os.PathLike) else command
-    try:
-        words = _split(given) if isinstance(given, str) else [str(word) for word in given]
-    except (ValueError, TypeError) as error:
-        raise InputError(f"cannot read the command {given!r}: {error}") from None
-    if any("\0" in word for word in words):
-        raise InputError(f"the command {given!r} holds a NUL character")
-    if not words or not (program := shutil.which(words[0])):
-        raise InputError(f"there is no program {words[0] if words else ''!r} that can be run")
-    is_on_path = os.path.isabs(program) and not os.path.dirname(words[0])  # Windows looks in the working folder too.
-    return [words[0] if is_on_path else os.path.abspath(program), *words[1:]]
-
-
-def _split(command: str) -> list[str]:
-    """As this system's shell would. On Windows, backslashes and apostrophes are parts of paths."""
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        lexer.escape, lexer.quotes = "", '"'
-    return list(lexer)
-
-
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-
-
-def _answer_in(line: str, objectives: int | None) -> Any:
-    if line[:1] == "{":
-        fields = json.loads(line)
-        if objectives == 1 or fields.keys() - {"constraints", "info"} == {"value"}:
-            return Outcome(**fields)
-        constraints, info = fields.pop("constraints", ()), fields.pop("info", None)
-        if len(fields) != (objectives or max(len(fields), 2)):
-            raise ValueError(line)
-        return Outcome({name: float(value) for name, value in fields.items()}, constraints, info)
-    numbers = _numbers_in(line)
-    if len(numbers) != (objectives or (len(numbers) if line[:1] == "[" else 1)):
-        raise ValueError(line)
-    return numbers if len(numbers) > 1 else numbers[0]
-
-
-def _numbers_in(line: str) -> list[float]:
-    """Fortran writes an exponent with D."""
-    return [float(word.lower().replace("d", "e")) for word in re.split(r"\s*[,;]\s*|\s+", line.strip("[] "))]
-
-
-def _wanted(line: str, objectives: int | None) -> str:
-    if objectives and objectives > 1:
-        return f"not {objectives} numbers, one an objective"
-    with contextlib.suppress(ValueError):
-        return f"no number (if it is {len(_numbers_in(line))} objectives, set objectives)"
-    return "no number"
 
 
 def _execute(command: list[str], work: Path) -> int:

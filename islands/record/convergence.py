@@ -33,10 +33,6 @@ def arrays_of(result: Any, table: str) -> Columns:
     return result._read(table, as_arrays=True)
 
 
-def sign_of(result: Any) -> float:
-    return 1.0 if result.run["problem"]["direction"] == "minimize" else -1.0
-
-
 def costs_of(rows: Columns, column: str, sign: float) -> np.ndarray:
     """Numbers that order the rows as the search does: lower is better, and the infeasible come last."""
     return ranking.costs_of(np.array(rows[column], dtype=float), np.array(rows["violation"], dtype=float), sign)

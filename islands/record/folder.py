@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from islands.errors import InputError, RunError
-from islands.evaluation.goals import goals_of
+from islands.evaluation.goals import goals_of, sign_of
 from islands.evaluation.ranking import costs_of
 from islands.record import FORMAT, files, packing
 from islands.record.checkpoint import decode, encode
@@ -192,6 +192,6 @@ def _implied_tables(run: dict[str, Any], result: dict[str, Any]) -> list[str]:
 
 def _best_alone(run: dict[str, Any], result: dict[str, Any], space: Space, genes: np.ndarray) -> Any:
     """The alternatives of a run that saved none."""
-    sign = 1.0 if run["problem"]["direction"] == "minimize" else -1.0
+    sign = sign_of(run)
     costs = costs_of(np.array([result["fun"]], dtype=float), np.array([result["violation"]], dtype=float), sign)
     return alternatives_table(space, sign, genes[None], costs, np.array([[-1, 0]]))[: int(costs[0] < np.inf)]

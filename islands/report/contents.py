@@ -1,19 +1,27 @@
 """What the report on one run says: its sentences, figures and tables."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, sign_of, spent_by_epoch
+from islands.evaluation.goals import sign_of
+from islands.record.convergence import columns_of, course_of, held_by_epoch, links_of, spent_by_epoch
 from islands.record.result import plain
 from islands.report.kinds import is_noisy, kinds_in, shares
 from islands.report.text import Precise, printable
 from islands.report.variables import against_variables
 
-Exhibit = tuple[str, str, str, Any]
-"""A name for files, a title, a caption, and a figure or a table's rows."""
 MOST_COLUMNS = 12
+
+
+class Exhibit(NamedTuple):
+    name: str
+    """The stem of its exported file."""
+    title: str
+    caption: str
+    content: Any
+    """A figure, or a table's rows."""
 
 
 def findings(result: Any) -> tuple[list[str], list[str]]:
@@ -38,11 +46,10 @@ def findings(result: Any) -> tuple[list[str], list[str]]:
 def figures(result: Any) -> list[Exhibit]:
     has_traffic = len(result.run["plan"]["recipes"]) > 1 and not result.goals and not is_noisy(result)
     caption = "A dot marks the island that found a new best. A link is a wedge that points at its receiver."
-    found = [("run", "The course of the run", caption * has_traffic, result.plot())]
+    found = [Exhibit("run", "The course of the run", caption * has_traffic, result.plot())]
     if drawn := against_variables(result):
-        found.append(
-            ("variables", f"{'Objectives' if result.goals else 'Value'} against each variable", drawn[1], drawn[0])
-        )
+        title = f"{'Objectives' if result.goals else 'Value'} against each variable"
+        found.append(Exhibit("variables", title, drawn[1], drawn[0]))
     return found
 
 
@@ -56,12 +63,13 @@ def tables(result: Any) -> list[Exhibit]:
         {"island": n, "method": kinds[n]} | {name: row[name] for name in shown} for n, row in sorted(latest.items())
     ]
     if result.goals:
-        answers = [("best", "The compromise", "The point whose worst objective is least bad.", best)]
-        answers.append(("front", "The front", "", _spread(result.front.to_pylist())))
+        answers = [Exhibit("best", "The compromise", "The point whose worst objective is least bad.", best)]
+        answers.append(Exhibit("front", "The front", "", _spread(result.front.to_pylist())))
     else:
         optima = [
-            {"value": row["value"], "violation": row["violation"] or None}
-            | {
+            {
+                "value": row["value"],
+                "violation": row["violation"] or None,
                 "found by": kinds[row["island"]] if row["island"] >= 0 else "",
                 "bred": row["bred"],
                 "x": row["x"],
@@ -69,9 +77,9 @@ def tables(result: Any) -> list[Exhibit]:
             for row in result.alternatives.to_pylist()
         ]
         caption = "An optimum is bred if a GA island's child first led to it."
-        answers = [("best", "The best solution", "", best)]
-        answers.append(("alternatives", "Distinct optima", caption, _spread(optima) if len(optima) > 1 else []))
-    return [*answers, ("islands", "Islands", "As the run ended.", islands)]
+        answers = [Exhibit("best", "The best solution", "", best)]
+        answers += [Exhibit("alternatives", "Distinct optima", caption, _spread(optima))] * (len(optima) > 1)
+    return [*answers, Exhibit("islands", "Islands", "As the run ended.", islands)]
 
 
 def _verdict(result: Any) -> str:
@@ -93,7 +101,7 @@ def _verdict(result: Any) -> str:
 
 
 def _origins(result: Any, history: Any, kinds: list[str]) -> list[str]:
-    sign, found = sign_of(result), []
+    sign, found = sign_of(result.run), []
     course = course_of(history, columns_of(result.improvements), sign)
     if len(course.epoch) and course.value[-1] == result.fun:  # A noisy run's answer, or a known one, is no record.
         island, epoch, evaluation = course.island[-1], course.epoch[-1], course.evaluation[-1]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.evaluation.goals import sign_of
 from islands.record.convergence import (
     by_epoch,
     columns_of,
@@ -14,7 +15,6 @@ from islands.record.convergence import (
     held_by_epoch,
     links_of,
     places_of,
-    sign_of,
     spent_by_epoch,
 )
 from islands.report.fronts import draw_front
@@ -71,7 +71,7 @@ def overview(result: Any) -> Sheet:
 
 class _Panels:
     def __init__(self, result: Any) -> None:
-        self.result, self.sign, self.history = result, sign_of(result), columns_of(result.history)
+        self.result, self.sign, self.history = result, sign_of(result.run), columns_of(result.history)
         self.spent, self.kinds = spent_by_epoch(self.history), kinds_in(result)
         self.evaluations = self.spent.sum(axis=1)
         self.optima = columns_of(result.alternatives.drop_columns("x"))

@@ -14,9 +14,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
-from islands.record.convergence import (
-    Columns,
-)
+from islands.record.convergence import Columns
 from islands.report.text import printable
 
 WIDTH = 10.5  # Inches.
@@ -64,19 +62,6 @@ def styled() -> Iterator[None]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # In SVG, the viewer's own fonts draw them.
         yield
-
-
-def sheet(titles: list[str], most_across: int = 3, height: float = 2.7, extra: float = 0, **sharing: Any) -> Any:
-    """A figure and its panels, one a title. `height` is a row's, and `extra` is room for a legend, in inches."""
-    down = -(-len(titles) // most_across)
-    across = -(-len(titles) // down)
-    figure = Sheet(figsize=(WIDTH, down * height + extra), layout="constrained")
-    panels = figure.subplots(down, across, squeeze=False, gridspec_kw={"hspace": 0.2 / height}, **sharing).ravel()
-    for panel in panels[len(titles) :]:
-        panel.remove()
-    for panel, title in zip(panels, titles, strict=False):
-        panel.set_title(wrapped(title, 108 // across), y=1)  # A given height saves Matplotlib a slow search.
-    return figure, list(panels[: len(titles)])
 
 
 def wrapped(label: str, width: int) -> str:

@@ -64,7 +64,7 @@ def starts_of(known: Batch, objective: Objective) -> np.ndarray:
 
 
 def save(known: Known, space: Space, folder: Path) -> None:
-    exact = [[slot, *map(float, pair)] for slot, pairs in space._exact.items() for pair in pairs.items()]
+    exact = [[slot, *map(float, pair)] for slot, pairs in space.exact.items() for pair in pairs.items()]
     with files.atomic(folder / FILE) as file:
         file.writelines(packing.pack({"rows": vars(known.batch), "constraints": known.constraints, "exact": exact}))
 
@@ -75,7 +75,7 @@ def load(space: Space, folder: Path) -> Known:
     except (OSError, packing.Damaged) as error:
         raise InputError(f"the known results in {folder / FILE} are damaged: {error}") from None
     for slot, gene, value in stored["exact"]:
-        space._exact.setdefault(slot, {})[gene] = value
+        space.exact.setdefault(slot, {})[gene] = value
     return Known(Batch(**stored["rows"]), stored["constraints"])
 
 

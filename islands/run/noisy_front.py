@@ -7,7 +7,7 @@ import numpy as np
 
 from islands.archipelago.finalists import CHUNK, Finalists, Measured, mean_of
 from islands.archipelago.front import Front
-from islands.archipelago.statistics import BEST_COST, NFEV
+from islands.archipelago.statistics import NFEV
 from islands.evaluation import pareto
 from islands.evaluation.batch import Batch
 from islands.evaluation.goals import Goals
@@ -67,10 +67,6 @@ class FrontFinalists(Finalists):
 class NoisyFront(NoisyAnswer):
     kind = FrontFinalists
 
-    @property
-    def applies(self) -> bool:
-        return self.coordinator.noise.found and self.coordinator.summaries[:, BEST_COST].min() < np.inf
-
     def step(self, host: Host, deadline: float) -> None:
         if not len(self.finalists.genes):
             reports, islands = host.gather(last=False)
@@ -99,10 +95,8 @@ class NoisyFront(NoisyAnswer):
         front, parts = self.coordinator.front_with(()), []
         assert front
         for island in islands:
-            (genes, costs), values = (
-                island.population.recipe.members(island.population.state),
-                island.population.recipe.traits(island.population.state),
-            )
+            recipe, state = island.population.recipe, island.population.state
+            (genes, costs), values = recipe.members(state), recipe.traits(state)
             if values is not None and (feasible := costs < INFEASIBLE).any():
                 parts.append((genes[feasible], values[feasible]))
         genes, costs = map(np.concatenate, zip(*parts or [(front.batch.genes, front.costs)], strict=True))

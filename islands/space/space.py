@@ -66,7 +66,8 @@ class Space:
         self.has_order = bool((self.kinds == POSITION).any())
         self.dim, self.width = len(self.free), self.high - self.low
         self.plain = self.names is None and not self._coded and self.dim == len(self.variables)
-        self._exact: dict[int, dict[float, float]] = {}
+        self.exact: dict[int, dict[float, float]] = {}
+        """By slot and gene, the log-scale values that were given and that exp(gene) would not give back exactly."""
         self.x0 = np.array([self.encode(point) for point in _points(x0, self.alone and self.variables[0])])
         self.x0 = self.x0.reshape(-1, self.dim)
 
@@ -176,7 +177,7 @@ class Space:
             if isinstance(variable, Real) and variable.log and not isinstance(value, str):  # exp(log(x)) need not be x.
                 for slot, (gene, number) in enumerate(zip(genes, np.ravel(value), strict=True), start):
                     if variable.decode(np.array([gene])).item() != number:
-                        self._exact.setdefault(slot, {})[gene] = float(number)
+                        self.exact.setdefault(slot, {})[gene] = float(number)
         return self.canonical(full[self.free]) if self.is_conditional else full[self.free]
 
     def at_bounds(self, genes: np.ndarray) -> list[Any]:
@@ -216,8 +217,8 @@ class Space:
         """The slots and values of the variables that are not their genes. Those that are alike go together."""
         for variable, slots in self._coded:
             values = variable.decode(genes := full[slots])
-            for row, slot in enumerate(slots.tolist() if self._exact else ()):
-                if exact := self._exact.get(slot):
+            for row, slot in enumerate(slots.tolist() if self.exact else ()):
+                if exact := self.exact.get(slot):
                     values[row] = list(map(exact.get, genes[row].tolist(), values[row].tolist()))
             yield slots, values
 

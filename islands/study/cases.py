@@ -81,7 +81,7 @@ def case_from(spec: Any, precision: float, folder: Path, objectives: Any = None)
     target = table.get("target", None if optimum is None else optimum + (-1 if goals else sign) * precision)
     target = None if target is None else check_number(f"{label}: target", target)
     bounds: Any = table.get("bounds", getattr(fun, "bounds", None))
-    if _is_pair(bounds) and "dim" not in table:
+    if spaces.is_one_range(bounds) and "dim" not in table:
         raise InputError(f"{label}: one pair of bounds needs dim, the number of variables")
     if "bounds" in table:
         bounds = spaces.expanded(bounds, table.get("dim"), folder)
@@ -144,7 +144,3 @@ def _network(options: dict[str, Any], folder: Path) -> tuple[Any, str]:
 
 def _unless(usual: Any, prefix: str, value: Any) -> str:
     return "" if value == usual else f"{prefix}{value}"
-
-
-def _is_pair(bounds: Any) -> bool:
-    return isinstance(bounds, list | tuple) and len(bounds) == 2 and all(isinstance(b, int | float) for b in bounds)

@@ -1,8 +1,9 @@
 """The tables of a study's report, each with its title and its caption."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
+from islands.report.contents import Exhibit
 from islands.study.exports import Marked, Rows, Title
 from islands.study.factors import Factors, factor_name
 
@@ -35,13 +36,6 @@ TITLES = {
     "pairs": "Pairwise tests",
     "failures": "Failed runs",
 }
-
-
-class Exhibit(NamedTuple):
-    name: str
-    title: str
-    caption: str
-    content: Any
 
 
 def tables_of(results: Any) -> list[Exhibit]:

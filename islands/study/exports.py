@@ -25,12 +25,7 @@ class Marked(NamedTuple):
 
 
 HEADINGS = {
-    "problem": "Problem",
-    "setting": "Setting",
-    "runs": "Runs",
     "nfev": "Evaluations",
-    "measure": "Measure",
-    "median": "Median",
     "low": "95% from",
     "high": "to",
     "success_rate": "Success",
@@ -42,16 +37,9 @@ HEADINGS = {
     "a12": "A beats B",
     "p": "p",
     "p_holm": "p (Holm)",
-    "better": "Better",
     "rank": "Mean rank",
-    "diversity": "Diversity",
-    "separation": "Separation",
-    "takeover": "Takeover",
     "accepted_share": "Accepted",
     "improved_share": "Improving",
-    "diameter": "Diameter",
-    "mean_path": "Mean path",
-    "spectral_gap": "Spectral gap",
     "significant": "Found",
     "wins_elsewhere": "Wins there",
 }

@@ -11,13 +11,13 @@ from islands.algorithms.catalogue import RECIPES
 from islands.algorithms.operators.neighbourhoods import graph_of, plain_graph
 from islands.algorithms.stream import derive
 from islands.archipelago.mail import KINDS, MIGRANT
+from islands.evaluation.goals import sign_of
 from islands.record.convergence import (
     Course,
     arrays_of,
     course_of,
     held_by_epoch,
     places_of,
-    sign_of,
     spent_by_epoch,
     traffic_of,
 )
@@ -42,7 +42,7 @@ def failure(error: BaseException) -> Record:
 
 
 def record_of(result: Result) -> Record:
-    sign, history, plan = sign_of(result), arrays_of(result, "history"), result.run["plan"]
+    sign, history, plan = sign_of(result.run), arrays_of(result, "history"), result.run["plan"]
     held = held_by_epoch(history, sign)
     course = course_of(history, arrays_of(result, "improvements"), sign)
     traffic = traffic_of(arrays_of(result, "migrations"), history, held, sign)

@@ -8,9 +8,10 @@ from typing import Any
 from islands.errors import InputError, check_name
 from islands.record import files
 from islands.report import contents
+from islands.report.contents import Exhibit
 from islands.settings import FIELDS
 from islands.study import exports, iohprofiler, latex, page
-from islands.study.exhibits import Exhibit, brief, tables_of
+from islands.study.exhibits import brief, tables_of
 from islands.study.figures import FIGURES, View, draw
 
 PICTURES = ("svg", "pdf", "png")
@@ -101,12 +102,12 @@ def _figures(view: View) -> list[Exhibit]:
 def of_run(result: Any) -> Report:
     recipes = result.run["plan"]["recipes"]
     given = [{"setting": k, "value": brief(v)} for k, v in result.run["settings"].items() if _is_set(k, v)]
-    tables = [*map(Exhibit._make, contents.tables(result)), Exhibit("settings", "Settings", "", given)]
+    tables = [*contents.tables(result), Exhibit("settings", "Settings", "", given)]
     return Report(
         f"The run in {result.out.name}" if result.out else "A run",
         f"{_counted(len(recipes), 'islands')}, {_counted(result.epochs, 'epochs')}, seed {result.seed}",
         *contents.findings(result),
-        list(map(Exhibit._make, contents.figures(result))),
+        contents.figures(result),
         [table for table in tables if table.content],
     )
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
-from islands.study.exports import HEADINGS, shown
+from islands.study.exports import heading, shown
 
 COLUMNS = ("setting", "rank", "diversity", "takeover", "accepted_share", "diameter", "spectral_gap")
 MOST_ROWS = 24
@@ -41,7 +41,7 @@ def summary(results: Any) -> str:
     columns = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
     table = Table(box=None, header_style="bold", pad_edge=False)
     for name in columns:
-        table.add_column(HEADINGS[name], justify="left" if name == "setting" else "right", overflow="fold")
+        table.add_column(heading(name), justify="left" if name == "setting" else "right", overflow="fold")
     for row in rows[:MOST_ROWS]:
         table.add_row(*(shown(name, row[name]).replace("∞", "inf") for name in columns))
     verdict, *details = results.findings

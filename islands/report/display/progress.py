@@ -164,13 +164,8 @@ class Progress:
 
 
 def _pace(speed: float) -> str:
-    count, unit = (
-        (speed, "a second")
-        if speed >= 0.1
-        else (60 * speed, "a minute")
-        if speed >= 1 / 60
-        else (3600 * speed, "an hour")
-    )
+    seconds, unit = (1, "a second") if speed >= 0.1 else (60, "a minute") if speed >= 1 / 60 else (3600, "an hour")
+    count = seconds * speed
     return f"{count:,.0f} {unit}" if count >= 10 else f"{count:.2g} {unit}"
 
 
