@@ -1,4 +1,4 @@
-"""What a graph's shape says about how fast news crosses it."""
+"""A graph's degree, path lengths, clustering and spectral gap."""
 
 import math
 from typing import Any, NamedTuple

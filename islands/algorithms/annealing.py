@@ -1,4 +1,4 @@
-"""Simulated annealing over any kinds of gene. It learns which kinds of move pay, and skips moves that will not.
+"""Simulated annealing over any kinds of gene. A bandit picks the kind of move, and a linear model screens moves.
 
 A cycle descends, then anneals cool, then hot, each until the one before has stalled, and ends by descending from its
 best. The temperature is steered so that the share of evaluations that go uphill falls to zero, whatever the
@@ -26,11 +26,11 @@ CURRENT, CYCLE_BEST, CHILD, MERGED = range(4)
 KEY = 4  # In a row of `tried`, after the move.
 COOL_RATE, HOTTEST_RATE = 0.02, 0.35  # Shares of evaluations that go uphill. The longer a hot phase, the hotter.
 QUENCHED = 0.06  # The share of a cycle that ends it.
-CYCLE = 60  # Evaluations a neighbour. A budget of so many has one cycle, and their number grows as its root.
+CYCLE = 60  # Evaluations a neighbour that make one cycle. The number of cycles grows as the budget's square root.
 FIRST_HORIZON = 30  # Evaluations a neighbour that are planned for where the budget is not known.
 MOST_LOOKS = 80  # Moves that the model may judge for one candidate,
 FEW_LOOKS = 8  # and for moves that it judges by items' places, whose worth shifts with every other move.
-MOST_REPEATS = 30  # After this many known candidates in a row, it looks further afield.
+MOST_REPEATS = 30  # After this many known candidates in a row, it adds ever more mutations.
 OUTLYING = 10  # A change counts as no more than this many usual ones.
 
 
@@ -79,7 +79,7 @@ def _go(walk: Walk, row: np.ndarray, cost: float) -> None:
 
 @kernel(allocates=False)
 def _propose(walk: Walk, i: int) -> None:
-    """Of a few moves in one way, the first that the model hopes will be accepted, or else the nearest to it.
+    """Of a few moves of one kind, the first whose optimistic forecast would be accepted, or else the best forecast.
 
     How many it looks at is random, and is often one, so that no move is ruled out by a wrong forecast.
     """

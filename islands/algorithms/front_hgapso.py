@@ -36,7 +36,7 @@ MOST_RESAMPLED = 0.4
 
 @dataclass(frozen=True)
 class FrontHGAPSO(ParetoRecipe):
-    """Many members find the front, a few advance it, since few converge fast, and many fill it in at the end."""
+    """The population starts large to find the front, shrinks to converge fast, and grows at the end to fill it in."""
 
     population: int | None = None
     """A fixed number of members, and of children in a generation."""

@@ -15,7 +15,9 @@ SHORTLIST = 4  # Emigrants are drawn from this many times as many members, sprea
 
 
 class ParetoRecipe(Recipe):
-    """The state has `values`, a row of objectives for each member, all to be minimised, and the `signs` that make
+    """The base of recipes that keep a front.
+
+    The state has `values`, a row of objectives for each member, all to be minimised, and the `signs` that make
     them so. `observed` has room for those of a generation.
     """
 

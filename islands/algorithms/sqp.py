@@ -1,4 +1,4 @@
-"""An island of local search under constraints: descents from fresh starts, and from and around the best known point."""
+"""An island of local search under constraints: SQP from random starts, and from and around the best known point."""
 
 import math
 from dataclasses import dataclass

@@ -26,7 +26,7 @@ def escape_what_stdout_lacks() -> None:
 
 
 def reserve_stdout() -> TextIO:
-    """Stdout, for us alone. From now on what the user's code, its children or Ray's workers print goes to stderr."""
+    """A private copy of stdout. From now, what the user's code, its children or Ray's workers print goes to stderr."""
     sys.stdout.flush()
     ours = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -64,7 +64,7 @@ def exit_code(result: Any) -> int:
 
 
 def explain(error: BaseException) -> int:
-    """Say what went wrong, and return the exit code. A fault that is nobody's input keeps its whole traceback."""
+    """Say what went wrong, and return the exit code. An unexpected error keeps its whole traceback."""
     if isinstance(error, KeyboardInterrupt):
         return _line("interrupted", INTERRUPTED)
     if isinstance(error, InputError) or _is_a(error, "topologies", "TopologyError"):

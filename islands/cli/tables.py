@@ -1,4 +1,4 @@
-"""What `train` and `predict` share: the flags for reading a table, and how they speak of one."""
+"""What `train` and `predict` share: the flags for reading a table, and their messages."""
 
 import argparse
 import os

@@ -130,7 +130,7 @@ def _load_file(path: Path) -> Any:
 
 @contextlib.contextmanager
 def loading_once(occasion: str) -> Iterator[None]:
-    """Look for edits to a file only the first time that it is loaded on this `occasion`, so that all work is alike."""
+    """Look for edits to a file only when it is first loaded on this `occasion`, so all runs get one version."""
     before = _occasion.set(occasion)
     try:
         yield

@@ -13,7 +13,7 @@ SPARSE_COLUMNS = ("info", "failures", "unchecked")
 
 @dataclass(eq=False)
 class Batch:
-    """A row a candidate. Rows are filled in as their answers come, so a batch is also the journal of a generation."""
+    """A row a candidate. Rows are filled in as their answers come, so a batch can be stored when half scored."""
 
     genes: np.ndarray
     values: np.ndarray

@@ -30,8 +30,8 @@ class Known(NamedTuple):
 
 
 @dataclass
-class Drought:
-    """What has happened since the last candidate that was worth a call."""
+class Idleness:
+    """Counts since the objective was last called."""
 
     generations: int = 0
     searches: int = 0
@@ -42,7 +42,8 @@ class Drought:
 class Evaluations:
     """All islands share one, so they must step in one process, and in a fixed order to be repeatable.
 
-    A candidate that `screen` refuses costs nothing, as a repeat does.
+    A candidate that `screen` refuses costs nothing, as a repeat does. An island that asks only for repeats is given
+    new candidates. They come after it has moved its batch into the linear constraints, so `repair` does that for them.
     """
 
     is_shared = True  # A recipe's state may hold it, and a checkpoint stores it only once.
@@ -67,7 +68,7 @@ class Evaluations:
         self._index: dict[bytes, int] = {}
         self._pending: dict[bytes, np.ndarray] = {}
         self._unvisited = Unvisited(space, self.are_new)
-        self._drought = Drought(**stored["drought"]) if stored else Drought()
+        self._idleness = Idleness(**stored["drought"]) if stored else Idleness()
         if first := Batch(**stored["rows"]) if stored else known and known.batch:
             self._remember(first, self._keys(first.genes))
         self._given, self._room = len(known.batch) if known else 0, MOST_GENES // space.dim * remembers
@@ -93,7 +94,7 @@ class Evaluations:
             return None
         if self.caches and len(self._index) >= self.space.count:
             return "exhausted"
-        return "unreachable" if self._drought.refused >= MOST_REFUSED else None
+        return "unreachable" if self._idleness.refused >= MOST_REFUSED else None
 
     def are_new(self, genes: np.ndarray) -> np.ndarray:
         """Which rows decode to a candidate that is neither scored nor pending."""
@@ -110,7 +111,7 @@ class Evaluations:
         return admitted
 
     def spare(self, batch: Batch) -> np.ndarray:
-        """Answer the rows that the objective must never get, as they are given or refused, and return the others."""
+        """Fill in the rows that are known from before the run or that the screen refuses, and return the others."""
         given = np.flatnonzero(self.are_given(batch.genes))
         batch.put(given, self._rows.take(np.array([self._index[key] for key in self._keys(batch.genes[given])], int)))
         if self.screen and len(rows := np.flatnonzero(~batch.scored)):
@@ -119,14 +120,14 @@ class Evaluations:
         return np.flatnonzero(~batch.scored)
 
     def add(self, batch: Batch) -> None:
-        """Take in rows that have been paid for."""
+        """Take in rows that the objective has scored."""
         self._remember(batch, self.withdraw(batch.genes))
         if batch.margins.shape[1] > self._given_constraints:
             raise InputError(
                 "the objective's Outcome has constraints that known has no columns for, so its rows may be infeasible: "
                 "add a column for each (g0, g1, ...), or one named violation, which is 0 where they hold"
             )
-        self._drought = Drought()
+        self._idleness = Idleness()
 
     def claim(self, batch: Batch, room: float, island: int = 0) -> np.ndarray:
         """Fill in the rows that need no call, and return up to `room` others, which become pending.
@@ -135,7 +136,7 @@ class Evaluations:
         """
         if batch.scored.all() or self.ending:
             return NO_ROWS
-        if self._drought.generations >= IDLE_GENERATIONS and not batch.scored.any() and not self._renew(batch):
+        if self._idleness.generations >= IDLE_GENERATIONS and not batch.scored.any() and not self._renew(batch):
             return NO_ROWS
         rows = (~batch.scored).nonzero()[0]
         keys = dict(zip(rows.tolist(), self._keys(batch.genes[rows]), strict=True))
@@ -153,7 +154,7 @@ class Evaluations:
             if len(claimed) < room and not (self.caches and keys[row] in self._pending):
                 claimed.append(row)
                 self._pending[keys[row]] = batch.genes[row].copy()
-        self._drought.generations = self._drought.generations + 1 if batch.free.all() else 0
+        self._idleness.generations = self._idleness.generations + 1 if batch.free.all() else 0
         return np.array(claimed, dtype=np.int64)
 
     def expect(self, genes: np.ndarray) -> None:
@@ -167,19 +168,19 @@ class Evaluations:
         return keys
 
     def store(self) -> dict[str, Any]:
-        return {"rows": vars(self.batch), "caches": self.caches, "drought": vars(self._drought)}
+        return {"rows": vars(self.batch), "caches": self.caches, "drought": vars(self._idleness)}
 
     def _renew(self, batch: Batch) -> bool:
-        """Put candidates that are worth a call in the place of the last rows. False if none is found."""
-        drought, new = self._drought, batch.genes[:0]
-        drought.generations, drought.searches = 0, drought.searches + 1
-        generator = np.random.default_rng([self.seed, self._count, drought.searches])
+        """Replace the last rows with new candidates that the screen admits. False if none is found."""
+        idleness, new = self._idleness, batch.genes[:0]
+        idleness.generations, idleness.searches = 0, idleness.searches + 1
+        generator = np.random.default_rng([self.seed, self._count, idleness.searches])
         answered = np.flatnonzero(self._rows.violations[: self._count] == 0) if self.screen else NO_ROWS
         starts = np.concatenate([batch.genes, self._rows.genes[answered[-len(batch) :]]])
         for genes in self._unvisited.near(starts, generator):
             if len(new := genes[self.admits(genes)]):
                 break
-            drought.refused += len(genes)
+            idleness.refused += len(genes)
         while not len(new) and self.caches and len(genes := self._unvisited.next_listed()):
             if self.screen:
                 refused, answers = self.screen.refused(genes)
@@ -189,14 +190,14 @@ class Evaluations:
         new = self._repair(new[: math.ceil(REPLACED * len(batch))])  # The screen allows an equality some slack.
         batch.genes[len(batch) - len(new) :] = new
         if len(new):
-            drought.refused = 0
+            idleness.refused = 0
         return len(new) > 0
 
     def _count_refused(self, answers: Batch) -> None:
-        drought = self._drought
-        drought.refused += len(answers)
-        if (least := answers.violations[answers.violations > 0].min(initial=math.inf)) < drought.least_violation:
-            drought.refused, drought.least_violation = 0, NEARER * float(least)
+        idleness = self._idleness
+        idleness.refused += len(answers)
+        if (least := answers.violations[answers.violations > 0].min(initial=math.inf)) < idleness.least_violation:
+            idleness.refused, idleness.least_violation = 0, NEARER * float(least)
 
     def _remember(self, batch: Batch, keys: list[bytes]) -> None:
         """Of two rows for one candidate, the first stays."""

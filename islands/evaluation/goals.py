@@ -21,7 +21,7 @@ TAKEN = ("x", "violation", "epoch", "island", "constraints", "info")  # The tabl
 class Goals:
     """`directions` holds 1 for an objective that is minimised and -1 for one that is maximised.
 
-    A candidate's single value, for all that needs one, is the sum of its objectives in the run's direction, `sign`.
+    Where one value is needed, it is the sum of a candidate's objectives, each turned to the run's direction, `sign`.
     """
 
     names: tuple[str, ...]

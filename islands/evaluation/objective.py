@@ -35,7 +35,7 @@ class Objective:
     retries: int = 0
     setup: Callable[[], Any] | None = None
     stride: int = 1
-    """How many evaluations may go by between looks at the clock. It grows while they prove quick."""
+    """How many candidates are evaluated before their constraints are. It grows while the calls are quick."""
     goals: Goals | None = None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Sets of points with several costs each, all minimised: their scale, their volume, and a few to stand for all."""
+"""Sets of points with several costs each, all minimised: dominance, scaling, hypervolume and subset selection."""
 
 import math
 

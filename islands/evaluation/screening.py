@@ -13,9 +13,9 @@ from islands.evaluation.objective import Objective
 
 
 def first_constraints(given: Sequence[Any], check_first: bool, linear: bool) -> list[int]:
-    """The numbers of those that go first. As in SciPy, `keep_feasible` means nothing for an equality.
+    """The indices of the constraints that are checked first. As in SciPy, an equality ignores `keep_feasible`.
 
-    With `linear`, so does every `LinearConstraint`, which stops the few candidates that could not be repaired.
+    With `linear`, every `LinearConstraint` is among them, which stops the few candidates that could not be repaired.
     """
     if check_first and not given:
         raise InputError("check_first needs constraints=: those in an Outcome are known only after the call")

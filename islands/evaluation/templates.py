@@ -33,7 +33,7 @@ def placed(templates: Any, files: Sequence[str]) -> dict[str, str]:
 
 
 def check(files: Collection[str], names: Collection[str], in_command: Collection[str], vector: bool) -> None:
-    """Braces that stand for no variable are text, unless a variable is left out: then one of them is a slip."""
+    """Braces that stand for no variable are text, unless a variable is left out: then one of them is a typo."""
     known = {*names, *["x"] * vector}
     used, strays = set[str](), []
     for file in files:

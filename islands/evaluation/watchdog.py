@@ -35,7 +35,7 @@ def kill_tree(pid: int) -> None:
 
 @functools.cache
 def _watched_prefix(pid: int, parent: str) -> str:
-    """Start the watchdog of process `pid`. It waits on a pipe whose other end only our death closes."""
+    """Start the watchdog of process `pid`. It waits on a pipe that closes only when that process ends."""
     prefix, (theirs, _) = f"islands-call-{pid}-{os.urandom(4).hex()}-", os.pipe()
     command, quiet = [sys.executable, "-P", __file__, parent, prefix], subprocess.DEVNULL
     apart = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # Windows has no sessions, but a console of its own will do.
@@ -50,7 +50,7 @@ def _watched_prefix(pid: int, parent: str) -> str:
 
 def _watch(parent: str, prefix: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "fork") and os.fork():  # A worker that times out is killed with its descendants: be none of them.
+    if hasattr(os, "fork") and os.fork():  # A worker that times out is killed with its descendants: so leave its tree.
         os._exit(0)
     sys.stdin.read()
     for folder in Path(parent).glob(f"{prefix}*"):

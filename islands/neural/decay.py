@@ -40,6 +40,6 @@ def by_trial(problem: TrainingProblem, random: np.random.Generator) -> tuple[flo
             weights[at], taken = polish(fitted, weights[at] + nudges[at], wiring.low < wiring.high, STEPS)
             gradients += taken
         losses.append(sum(judge.losses(each[None])[0] for each, (_, judge) in zip(weights, parts, strict=True)))
-        if decay < 1 and len(losses) - np.argmin(losses) > PATIENCE:  # Above 1, a network may not have woken yet.
+        if decay < 1 and len(losses) - np.argmin(losses) > PATIENCE:  # Above 1, the weights may still all be near zero.
             break
     return TRIED[np.argmin(losses)], gradients

@@ -1,4 +1,4 @@
-"""How a chromosome spells a network's weights: by connection or by node, with or without on/off genes."""
+"""How a chromosome encodes a network's weights: by connection or by node, with or without on/off genes."""
 
 import numpy as np
 

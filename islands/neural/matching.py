@@ -93,7 +93,7 @@ def _by_position(table: Table, origin: Origin) -> list[int | None]:
 
 
 def _note_surprises(table: Table, column: Column, scaling: Scaling) -> None:
-    """Cells unlike any in training are answered, but not in silence."""
+    """Add a note for cells that are unlike any in training."""
     if isinstance(scaling, Words):
         blank = np.array([cells.is_missing(word) for word in column.words or []])[column.values]
         odd, what = (scaling.codes(column) < 0) & ~blank, "words that training did not have"

@@ -1,4 +1,4 @@
-"""The course of a run, read from its tables: what each island held, what each link carried, and each new best.
+"""Convergence, read from a run's tables: each island's best, each link's traffic, and each new overall best.
 
 Evaluations have one repeatable order across islands. Epoch follows epoch. Within one, the islands take turns,
 an evaluation at a time, and one that has finished drops out.

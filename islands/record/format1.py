@@ -42,7 +42,7 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _statistics(ledgers: np.ndarray, halt: str | None = None) -> np.ndarray:
-    """With the halt before them, and room for a third point after."""
+    """Today's rows: a column for the halt comes first, and zeros for a third point last."""
     shape, dim = ledgers.shape[:-1], (ledgers.shape[-1] - len(LEDGER)) // 2
     return np.concatenate([np.full((*shape, 1), HALTS.index(halt)), ledgers, np.zeros((*shape, dim))], axis=-1)
 

@@ -126,7 +126,7 @@ _COLUMNS: dict[str, Callable[[Tables, Sequence[Report]], Columns]] = {
 }
 NAMES = tuple(_COLUMNS)
 STANDINGS = ("alternatives",)
-"""The tables that say how things stand, and are written whole each time. Those in NAMES only grow."""
+"""The tables that are snapshots, and are written whole each time. Those in NAMES only grow."""
 
 
 def joined(first: Any, second: Any) -> Any:

@@ -49,7 +49,7 @@ def overview(result: Any) -> Sheet:
         panels["Where the budget went"] = run.budget
     if not count and np.count_nonzero(run.optima["violation"] == 0) > 1:
         panels["The best distinct optima"] = run.alternatives
-    if several and not count and not is_noisy(result):  # Both follow records, which under noise are luck.
+    if several and not count and not is_noisy(result):  # Both follow the best so far, which noise biases.
         panels |= {"How a good solution spreads": run.spread, "Traffic": run.traffic}
     wide = (len(panels) % 2 == 1) or count > 3  # The first panel then has a row to itself.
     cells = [0] * wide + list(range(len(panels)))
@@ -81,7 +81,7 @@ class _Panels:
         return held_by_epoch(self.history, self.sign)
 
     def convergence(self, panel: Any) -> None:
-        """Under noise a record is only luck, so the islands' means are shown, and the answer as it was measured."""
+        """Under noise the best so far is biased, so the islands' means are shown, and the answer as it was measured."""
         result, history, noisy = self.result, self.history, is_noisy(self.result)
         each = by_epoch(history, history["mean" if noisy else "best"])[:, :64]
         if noisy:  # An idle island's members are the lucky ones that it was sent.

@@ -25,7 +25,9 @@ def digest(value: Any) -> tuple[str, list[str]]:
     hashed = hashlib.sha256()
     pickler = _Pickler(SimpleNamespace(write=hashed.update), protocol=4)
     pickler.texts = []
-    with contextlib.suppress(RecursionError):  # What lies deeper is left to the points.
+    with contextlib.suppress(
+        RecursionError
+    ):  # A change that lies deeper shows only when stored points are scored again.
         pickler.dump(value)
     return hashed.hexdigest()[:24], pickler.texts
 
@@ -106,7 +108,7 @@ def _globals(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
 
 
 def _loaded_names(code: CodeType) -> list[str]:
-    """The globals that it reads. A global that only shares an attribute's name is none of its business."""
+    """The globals that it reads. Unlike `co_names`, this leaves out the names of attributes."""
     names = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     return names + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _loaded_names(inner)]
 

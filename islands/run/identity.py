@@ -1,4 +1,4 @@
-"""Is this still the same problem? One check serves a resumed run and a study that is run again.
+"""Checking that a problem has not changed, for a resumed run and for a study that is run again.
 
 It has two halves. Marks are digests of what the problem is made from: source, arguments and the files that those name.
 Points are candidates stored with their scores. Scoring them again shows changes that no mark can, such as a rebuilt
@@ -87,7 +87,7 @@ def bests_of(summaries: np.ndarray, details: dict[int, Any]) -> list[Point]:
 
 
 class Watched:
-    """The marks of some values as work begins. One that changes during the work is its state or its log, and lapses."""
+    """The marks of some values as work begins. One that changes meanwhile is state or a log, and is dropped."""
 
     def __init__(self, values: Callable[[], dict[str, Any]]) -> None:
         self._values, self._next_look = values, 0.0

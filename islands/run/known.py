@@ -1,4 +1,4 @@
-"""Results that are already paid for: read from a table or an earlier run, and stored with this one."""
+"""Results from before the run: read from a table or an earlier run, and stored with this one."""
 
 import math
 import os
@@ -50,7 +50,7 @@ def read(given: Any, objective: Objective, sign: float) -> Known:
 
 
 def starts_of(known: Batch, objective: Objective) -> np.ndarray:
-    """The genes of those that join the first populations: the best few, and then ever fewer of the rest."""
+    """The genes that join the first populations: the best few, then others at geometrically spaced ranks."""
     count, goals = min(max(FEWEST_STARTS, 2 * objective.space.dim), MOST_STARTS), objective.goals
     if goals and len(feasible := np.flatnonzero(known.violations == 0)):
         costs = (goals.values_in(known) * goals.signs)[feasible]

@@ -1,4 +1,4 @@
-"""Which of the candidates that were asked a user's answers are for, even after a round trip through a file."""
+"""Matching the candidates given to `tell` with those that were asked, even after a file has rounded them."""
 
 import decimal
 import numbers

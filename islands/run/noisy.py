@@ -1,4 +1,4 @@
-"""A noisy run's answer. Its luckiest value is no estimate, so the answer is chosen and measured on new evaluations."""
+"""A noisy run's answer. Its best single value is biased, so the answer is chosen and measured on new evaluations."""
 
 import math
 from typing import Any
@@ -95,7 +95,7 @@ class NoisyAnswer:
 
     @property
     def _typical_cost(self) -> float:
-        """Of the best population. One that keeps elites has kept its luck, so those that average come first."""
+        """The best population's mean cost. Islands that average are preferred, since elitism biases a mean."""
         averaged = [cost for cost, _ in self.coordinator.noise.estimates.values()]
         return min(averaged, default=self.coordinator.summaries[:, MEAN].min())
 

@@ -87,11 +87,11 @@ class NoisyFront(NoisyAnswer):
         return front.holding(batch), errors
 
     def _candidates(self) -> np.ndarray:
-        """They are left to `step`, which can reach the islands."""
+        """None yet: `step` takes them from the islands, which only the host can reach."""
         return np.empty((0, self.plan.space.dim))
 
     def _members(self, islands: list[Any]) -> np.ndarray:
-        """Spread along the front. Recipes that keep no objectives leave it to the archive."""
+        """Feasible members, spread along the front. If no recipe keeps objectives, they come from the archive."""
         front, parts = self.coordinator.front_with(()), []
         assert front
         for island in islands:

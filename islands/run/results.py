@@ -52,7 +52,7 @@ def result_of(
         answer, genes = answer | several, points.genes
 
     view = tables.view(coordinator.open_entries(peeks))
-    archive = Archive(space) if is_noisy else coordinator.archive_with(peeks)  # Noisy optima are only luck.
+    archive = Archive(space) if is_noisy else coordinator.archive_with(peeks)  # Under noise, optima cannot be ranked.
 
     def read(name: str, as_arrays: bool = False) -> Any:
         if name == "front" and front:

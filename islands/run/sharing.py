@@ -1,4 +1,4 @@
-"""What a run does to waste no call: the results that it starts from, the evaluations that it shares and keeps."""
+"""Setting up a run's known results, and the evaluations that its islands share and that it keeps."""
 
 import warnings
 from collections.abc import Callable
@@ -32,7 +32,7 @@ def keeps_evaluations(settings: Settings, objective: Objective, earlier: Any) ->
 
 
 def known_results(settings: Settings, objective: Objective, sign: float, earlier: Any) -> Known | None:
-    """Those that the run began with. The best join the space's starting points."""
+    """The known results that the run began with. The best join the space's starting points."""
     if settings.known is None and not (earlier and earlier.get("known")):
         return None
     from islands.run import known

@@ -14,7 +14,9 @@ def standing_of(search: Search, host: Host) -> Standing:
     front, archive, noisy = coordinator.front, coordinator.archive, coordinator.noise.found
     constrained = any(len(details["constraints"]) for details in coordinator.details.values() if details)
     summaries = coordinator.summaries
-    if noisy and not front:  # A best is only the luckiest, and so are the members of an island that evaluates nothing.
+    if (
+        noisy and not front
+    ):  # Show means: bests are biased, and so are the members of an island that only takes migrants.
         islands[:, 1] = np.where(summaries[:, [SIZE, NFEV]].all(axis=1), summaries[:, MEAN], np.inf)
     costs = archive.elites.costs
     ranked = costs.argsort(kind="stable")[: 0 if noisy or front else np.count_nonzero(costs < np.inf)]

@@ -28,7 +28,7 @@ class Field:
     repeats: int = 1
     parent: "Field | None" = None
     branch: int = 0
-    """It is active only where `parent` is, and has the value of this number."""
+    """It is active only where `parent` is active and takes its value with this index."""
     branches: list[list["Field"]] = field(default_factory=list)
 
     @property
@@ -60,6 +60,7 @@ def fields_of(bounds: Any) -> list[Field]:
 
 @contextlib.contextmanager
 def blaming(argument: str, name: Any, index: int) -> Iterator[None]:
+    """Put the argument and the variable at the start of any InputError's message."""
     try:
         yield
     except InputError as error:
@@ -68,7 +69,7 @@ def blaming(argument: str, name: Any, index: int) -> Iterator[None]:
 
 
 def _add_named(fields: list[Field], bounds: Mapping[Any, Any], parent: Field | None, branch: int) -> set[Any]:
-    """Returns the names that it may pass. Only branches of one choice may share a name, as they never meet."""
+    """Returns the names that it adds. Only branches of one choice may share a name: they are never active together."""
     taken: set[Any] = set()
     for name, entry in bounds.items():
         with blaming("bounds", name, 0):

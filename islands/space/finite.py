@@ -9,7 +9,7 @@ import numpy as np
 from islands.space.bounds import Field
 from islands.space.choices import Permutation
 
-COUNTLESS = 2**62  # So many might as well be infinite.
+MOST_COUNTED = 2**62  # A larger count is given as infinity.
 
 
 def count(fields: list[Field]) -> float:
@@ -22,7 +22,7 @@ def count(fields: list[Field]) -> float:
             total *= (
                 math.factorial(length) if isinstance(field.variable, Permutation) else field.variable.levels**length
             )
-        if total > COUNTLESS:
+        if total > MOST_COUNTED:
             return math.inf
     return total
 

@@ -34,6 +34,7 @@ class Cache:
     """With no `path`, it keeps nothing. Failed runs are never kept, since the cause may have gone by the next time.
 
     A key covers source and arguments. A record holds the rest of the problem's identity: marks, and scored points.
+    A *sitting* is one call of `Study.run`. Its runs on one problem are kept or dropped together.
     """
 
     def __init__(self, path: Path | None, runner: Runner, seeds: list[int]) -> None:

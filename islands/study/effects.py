@@ -2,7 +2,7 @@
 
 Runs are compared only with their matches: those with the same problem, the same seed and the same levels of the other
 factors. Two factors interact where the ranks of one's levels change with the level of the other. The problem counts as
-such an other. Effects that merely add up, on any scale, are thus no interaction.
+a factor here. Effects that merely add up, on any scale, are thus no interaction.
 """
 
 import itertools
@@ -36,7 +36,7 @@ class Matched(NamedTuple):
     whole: np.ndarray
     """Which blocks have all their runs."""
     independent: float
-    """How many of those count, at most. A factor that changes nothing makes strata that repeat each other."""
+    """How many of those are independent, at most. A factor that changes nothing makes strata that repeat each other."""
 
     @classmethod
     def along(cls, places: np.ndarray, *axes: int) -> "Matched":

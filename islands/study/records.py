@@ -1,4 +1,4 @@
-"""One run of a study, boiled down to its record: a summary, and three small tables."""
+"""The record of one run of a study: a summary, and three small tables."""
 
 import functools
 import traceback

@@ -157,7 +157,7 @@ class Analysis:
             best, *others = self.standings(problem)
             if not self.is_factorial:
                 behind = set(self.beaten(problem, best))
-            else:  # Among all their pairs, a correction would leave next to nothing.
+            else:  # Only pairs with the best are tested: correcting for all pairs would leave no power.
                 rows = self._tested(problem, [(best, other) for other in others if self.found_difference])
                 behind = {row["b"] for row in decided(list(rows)) if row["better"] == best}
             found[problem] = [best, *(other for other in others if other not in behind)]

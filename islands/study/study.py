@@ -139,7 +139,7 @@ class Study:
     def _perform(
         self, trials: list[Trial], records: dict[Trial, Record], how: Settings
     ) -> Generator[tuple[Trial, Record], None, None]:
-        """The runs that `records` lacks. Those that do not look for noise hear of it from those that do."""
+        """The runs that `records` lacks. Where any run finds noise, those that missed it are redone as noisy."""
         ours = [trial for trial in trials if not self.settings[trial.setting].optimiser and trial not in records]
         yield from running.perform(self._runner, ours, self._work, how.workers, how.address)
         tested = {trial for trial, record in records.items() if record["summary"].get("value_error")}

@@ -77,7 +77,7 @@ def upgraded(runs: Any) -> Any:
 
 
 def with_true_takeover(runs: Any) -> Any:
-    """No takeover where nothing can reach every island. There, each merely finds as good a value by itself."""
+    """The runs, with a null takeover time where no migrant or elite can reach every island."""
     import pyarrow as pa
 
     rows = runs.select(["takeover", "elites", "accepted_share", "diameter"]).to_pylist()

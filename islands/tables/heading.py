@@ -28,7 +28,7 @@ class Heading(NamedTuple):
 
 
 def find_heading(rows: list[Row], header: bool | None, familiar: Familiar) -> Heading:
-    """`rows` are the first few hundred that are not blank. `header` is the user's word, if given."""
+    """`rows` are the first few hundred that are not blank. `header` is None unless the user set it."""
     lengths = Counter(len(row) for _, row in rows if len(row) > 1) or Counter([1])
     width = max(lengths, key=lambda length: (lengths[length], length))
     body = _Body([row for _, row in rows if len(row) >= width], width)

@@ -26,7 +26,7 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average")
 
 @dataclass(frozen=True)
 class Reading:
-    """The user's word on what a file leaves open. Each is worked out from the file when left out."""
+    """Options for reading a file. Each that is left out is inferred from the file."""
 
     header: bool | None = None
     separator: str | None = None

@@ -1,4 +1,4 @@
-"""Where calls fail, as a plane that a trust region keeps behind."""
+"""A plane that separates failed calls from successful ones, as a constraint for the trust region."""
 
 import numpy as np
 

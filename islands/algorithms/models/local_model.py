@@ -1,4 +1,4 @@
-"""The models within a trust region: the step that they recommend, and the sample that they most lack."""
+"""The models within a trust region: their best step, and the sample that would most improve their geometry."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ from islands.algorithms.models.samples import Samples, squared_distances
 MOST_SAMPLES = 120  # For one model. It takes up to two for each of its terms.
 RESHAPING = 0.35  # How fast the region takes a model's shape.
 MOST_STRETCH = 1e4  # Its longest axis over its shortest.
-REACH = 2.0  # Samples within this many radii vouch for a model's slope.
+REACH = 2.0  # Samples within this many radii count fully towards a model's geometry.
 
 
 def steps_to(region: Any, samples: Samples, points: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ class LocalModel:
             self.plane = failure_plane(tried, np.arange(len(tried)) < len(failures))
 
     def reshape(self) -> None:
-        """Lean the region towards the shape of the model's contours, so that valleys become bowls."""
+        """Move the region's shape towards that of the model's contours, which improves its conditioning."""
         region, dim = self.region, len(self.region.free)
         if len(self.steps) <= 2 * dim or self.is_limited:
             return
@@ -133,7 +133,7 @@ class LocalModel:
         return np.linalg.solve(region.shape, np.copysign(np.maximum(np.abs(shifts), whole * leans), shifts).T).T
 
     def _with_limits(self, radius: float) -> tuple[Quadratics, np.ndarray]:
-        """The models, with one for failed calls if they have a side, and the limits' margins at the centre."""
+        """The models, with the plane of failed calls if there is one, and the limits' margins at the centre."""
         margins = self.samples.margins[self.region.centre] + self._safety(radius) if self.is_limited else np.empty(0)
         if not self.plane:
             return self.models, margins

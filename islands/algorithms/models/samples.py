@@ -68,7 +68,7 @@ class Samples:
 
     @functools.cached_property
     def distinct(self) -> np.ndarray:
-        """The rows, best first, without the crowds that a local search leaves."""
+        """The rows, best first, with only the best in each cell of the grid."""
         cells = (self.points[self.order] / CELL).astype(np.int64) @ _cell_weights(self.cube.dim)
         return self.order[np.sort(np.unique(cells, return_index=True)[1])]
 

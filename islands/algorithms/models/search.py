@@ -1,4 +1,4 @@
-"""What the models propose next: a first design, and then steps of the trust region or the surrogate's favourites."""
+"""What the models propose next: a first design, and then steps of the trust region or the surrogate's best picks."""
 
 import math
 from types import SimpleNamespace
@@ -130,7 +130,7 @@ class ModelSearch:
     def _take_global(
         self, count: int, members: np.ndarray, noisy: bool, rng: np.random.Generator, branch: np.ndarray | None = None
     ) -> None:
-        """Take the surrogate's favourites: with `branch`, among those that choose the same branches as that point."""
+        """Take the surrogate's best candidates: with `branch`, among those on the same branches as that point."""
         samples, cube = self._refresh(), self.cube
         surrogate = self._surrogate = self._surrogate or Surrogate(samples, self.memory.tuning, noisy)
         elites, size = samples.points[surrogate.elites], POOL + 8 * count
@@ -152,7 +152,7 @@ class ModelSearch:
         self._pick(count, np.concatenate([pool, more]), np.append(promise, surrogate.promise(more)), surrogate)
 
     def _pick(self, count: int, pool: np.ndarray, promise: np.ndarray, surrogate: Surrogate) -> None:
-        """A candidate loses promise where it is nearer to one that is being evaluated than to any that has been."""
+        """Choose by acquisition value, with a penalty for lying nearer to a pending point than to any evaluated one."""
         samples = surrogate.samples
         features = surrogate.features(pool)
         clearance = squared_distances(features, surrogate.features(samples.points[surrogate.rows])).min(axis=1) + 1e-12

@@ -1,4 +1,4 @@
-"""A trust region on quadratic models. It keeps no samples of its own, and many of its steps may be out at once."""
+"""A trust region on quadratic models. It keeps no samples of its own, and many of its steps may be pending at once."""
 
 import math
 from types import SimpleNamespace
@@ -28,7 +28,7 @@ def fresh_region(samples: Samples, centre: int) -> SimpleNamespace:
         turn=1,  # and whether to try more or less next.
         radius=FIRST_RADIUS if len(free) else 0.0,
         is_stuck=False,  # A step has failed, and nothing has succeeded since.
-        trials=[],  # The steps that are out.
+        trials=[],  # The steps that are being evaluated.
         seen=len(samples),
         penalty=np.zeros(0),  # By side of a constraint: the value that a unit of violation is worth,
         errors=np.zeros(0),  # and the model's last error there, over the square of the step's length.
@@ -72,7 +72,7 @@ class TrustRegion:
         return moved
 
     def is_hopeless(self, best: int) -> bool:
-        """Whether it is settling where the values about it are all far worse than that sample's."""
+        """Whether it is converging on values that are all far worse than that of the sample `best`."""
         region, samples = self.region, self.samples
         if region.radius > 0.02 or not samples.feasible[best]:
             return False
@@ -85,7 +85,7 @@ class TrustRegion:
         self.region.radius, self.model = self.region.radius * factor, None
 
     def propose(self, pending: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-        """A step downhill if that is due, or else a point that teaches the models most. None once it has ended."""
+        """A step downhill if that is due, or else a geometry-improving point. None once it has ended."""
         region = self.region
         region.trials = [trial for trial in region.trials if (pending == trial["point"]).all(axis=1).any()]
         while not self.has_ended:

@@ -1,4 +1,4 @@
-"""tanh, exp, log and softmax on lanes, to about single precision."""
+"""tanh, exp, log and softmax on vectors of 64 table rows, to about single precision."""
 
 import numpy as np
 

@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 
 @dataclass
 class Progress:
-    """Plain data, which can be saved. The run's thread notes and another reads, so each is replaced or appended to."""
+    """Plain data, which can be saved. Another thread reads it, so fields are only replaced or appended to."""
 
     sign: float
     objectives: dict[str, str] | None

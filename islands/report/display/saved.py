@@ -13,7 +13,7 @@ MOST_READINGS = 128
 
 
 class Saved(Canvas):
-    """A full disk is for the checkpoint to report."""
+    """Writes progress to a file. It ignores errors, since the checkpoint will report a full disk."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE

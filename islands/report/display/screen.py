@@ -20,7 +20,7 @@ THRIFT = 100  # Each pause is at least this many times the work before it.
 class Screen:
     """A thread a canvas draws, so that the clock moves while Ray starts, kernels compile or one call takes an hour.
 
-    Each canvas comes with whether it is owed a last frame, even if the run is too short for any other.
+    Each canvas comes with whether it must get a last frame, even if the run is too short for any other.
     """
 
     def __init__(self, progress: Progress, canvases: Sequence[tuple[Canvas, bool]]) -> None:
@@ -60,7 +60,7 @@ class Screen:
                 canvas.draw(self.progress)
 
     def say(self, message: str) -> None:
-        """A line of news, such as a worker's death."""
+        """Print a message, such as a worker's death."""
         with self._lock:
             for canvas in self._owed:
                 canvas.say(message)

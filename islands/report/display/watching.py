@@ -12,7 +12,7 @@ LOOK_EVERY, PATIENCE = 0.25, 3.0  # Seconds.
 
 
 def watch(folder: Path, canvas: Canvas) -> None:
-    """Draw until the run's process has let go of its folder. Where we may not ask that, draw until its last frame."""
+    """Draw until the run's process unlocks its folder or, if the lock cannot be read, until its last frame."""
     next_frame, began = 0.0, time.monotonic()
     with contextlib.closing(canvas):
         while True:
