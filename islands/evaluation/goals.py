@@ -21,7 +21,7 @@ TAKEN = ("x", "violation", "epoch", "island", "constraints", "info")  # The tabl
 class Goals:
     """`directions` holds 1 for an objective that is minimised and -1 for one that is maximised.
 
-    A candidate's single value, for all that needs one, is the sum of its objectives in the run's direction, `sign`.
+    Where one value is needed, it is the sum of a candidate's objectives, each turned to the run's direction, `sign`.
     """
 
     names: tuple[str, ...]
@@ -95,9 +95,14 @@ def goals_for(function: Any, given: Any, target: float | None, sign: float) -> G
     return goals
 
 
+def sign_of(run: dict[str, Any]) -> float:
+    """1 if the run that `run.json` describes minimises, and -1 if it maximises."""
+    return 1.0 if run["problem"]["direction"] == "minimize" else -1.0
+
+
 def goals_of(run: dict[str, Any]) -> Goals | None:
     """Those of the run that `run.json` describes."""
-    return goals_from(run["settings"].get("objectives"), 1.0 if run["problem"]["direction"] == "minimize" else -1.0)
+    return goals_from(run["settings"].get("objectives"), sign_of(run))
 
 
 @kernel

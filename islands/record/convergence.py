@@ -1,4 +1,4 @@
-"""The course of a run, read from its tables: what each island held, what each link carried, and each new best.
+"""Convergence, read from a run's tables: each island's best, each link's traffic, and each new overall best.
 
 Evaluations have one repeatable order across islands. Epoch follows epoch. Within one, the islands take turns,
 an evaluation at a time, and one that has finished drops out.
@@ -31,10 +31,6 @@ def columns_of(table: Any) -> Columns:
 def arrays_of(result: Any, table: str) -> Columns:
     """A table of a run that was neither loaded nor resumed, without the cost of Arrow. Kinds are places in KINDS."""
     return result._read(table, as_arrays=True)
-
-
-def sign_of(result: Any) -> float:
-    return 1.0 if result.run["problem"]["direction"] == "minimize" else -1.0
 
 
 def costs_of(rows: Columns, column: str, sign: float) -> np.ndarray:

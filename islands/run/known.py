@@ -1,4 +1,4 @@
-"""Results that are already paid for: read from a table or an earlier run, and stored with this one."""
+"""Results from before the run: read from a table or an earlier run, and stored with this one."""
 
 import math
 import os
@@ -22,7 +22,7 @@ from islands.record import files, packing
 from islands.record.folder import Folder
 from islands.record.result import Result
 from islands.space.space import Space
-from islands.tables.candidates import points_in
+from islands.tables.candidates import familiar_from, points_in
 from islands.tables.sources import Source
 
 FILE = "known.bin"
@@ -39,8 +39,9 @@ def read(given: Any, objective: Objective, sign: float) -> Known:
         tables = [given.evaluations, given.front if given.goals else given.alternatives]
         parts = [_rows(Source(table, "the known run"), objective, sign) for table in tables if len(table)]
     else:
-        names = [*objective.space.labels, *(objective.goals.names if objective.goals else ["value"])]
-        parts = [_rows(source, objective, sign)] if len((source := Source(given, "known", names)).lines) else []
+        familiar = familiar_from(objective.space, objective.goals.names if objective.goals else ["value"])
+        source = Source(given, "known", familiar)
+        parts = [_rows(source, objective, sign)] if len(source.lines) else []
     batch = Batch.joined([Batch.of(np.empty((0, objective.space.dim))), *(part.batch for part in parts)])
     firsts = {genes.tobytes(): row for row, genes in reversed([*enumerate(objective.space.canonical(batch.genes))])}
     batch = batch.take(np.array(sorted(firsts.values()), dtype=np.int64))
@@ -49,7 +50,7 @@ def read(given: Any, objective: Objective, sign: float) -> Known:
 
 
 def starts_of(known: Batch, objective: Objective) -> np.ndarray:
-    """The genes of those that join the first populations: the best few, and then ever fewer of the rest."""
+    """The genes that join the first populations: the best few, then others at geometrically spaced ranks."""
     count, goals = min(max(FEWEST_STARTS, 2 * objective.space.dim), MOST_STARTS), objective.goals
     if goals and len(feasible := np.flatnonzero(known.violations == 0)):
         costs = (goals.values_in(known) * goals.signs)[feasible]
@@ -63,7 +64,7 @@ def starts_of(known: Batch, objective: Objective) -> np.ndarray:
 
 
 def save(known: Known, space: Space, folder: Path) -> None:
-    exact = [[slot, *map(float, pair)] for slot, pairs in space._exact.items() for pair in pairs.items()]
+    exact = [[slot, *map(float, pair)] for slot, pairs in space.exact.items() for pair in pairs.items()]
     with files.atomic(folder / FILE) as file:
         file.writelines(packing.pack({"rows": vars(known.batch), "constraints": known.constraints, "exact": exact}))
 
@@ -74,7 +75,7 @@ def load(space: Space, folder: Path) -> Known:
     except (OSError, packing.Damaged) as error:
         raise InputError(f"the known results in {folder / FILE} are damaged: {error}") from None
     for slot, gene, value in stored["exact"]:
-        space._exact.setdefault(slot, {})[gene] = value
+        space.exact.setdefault(slot, {})[gene] = value
     return Known(Batch(**stored["rows"]), stored["constraints"])
 
 

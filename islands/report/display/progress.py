@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 
 @dataclass
 class Progress:
-    """Plain data, which can be saved. The run's thread notes and another reads, so each is replaced or appended to."""
+    """Plain data, which can be saved. Another thread reads it, so fields are only replaced or appended to."""
 
     sign: float
     objectives: dict[str, str] | None
@@ -164,13 +164,8 @@ class Progress:
 
 
 def _pace(speed: float) -> str:
-    count, unit = (
-        (speed, "a second")
-        if speed >= 0.1
-        else (60 * speed, "a minute")
-        if speed >= 1 / 60
-        else (3600 * speed, "an hour")
-    )
+    seconds, unit = (1, "a second") if speed >= 0.1 else (60, "a minute") if speed >= 1 / 60 else (3600, "an hour")
+    count = seconds * speed
     return f"{count:,.0f} {unit}" if count >= 10 else f"{count:.2g} {unit}"
 
 
