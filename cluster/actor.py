@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cluster import output, shipping
+from cluster import channel, output, shipping
 from cluster.errors import portable
 from cluster.machine import end_descendants, set_environment
 
@@ -46,12 +46,14 @@ class Actor:
         return os.getpid()
 
     def move_in(self, parcel: Parcel, scratch: str | None) -> bytes:
-        """`scratch` is a folder to make, for this worker's output and its copy of the user's sources."""
+        """`scratch` is a folder to make, for this worker's output, its socket and its copy of the user's sources."""
         self.leaving = contextlib.ExitStack()
         root = Path(scratch or tempfile.mkdtemp(prefix="islands-worker-"))
         root.mkdir(exist_ok=True)
         self.leaving.callback(shutil.rmtree, root, ignore_errors=True)
         self.capture = output.Capture(str(root), self.leaving)
+        if scratch and channel.IS_AVAILABLE:
+            self.server = channel.Server(scratch)
         return self._reply(lambda: self._unpack(parcel, root / "code"))
 
     def call(self, message: bytes) -> bytes:
@@ -60,6 +62,10 @@ class Actor:
             return getattr(self.resident, method)(*args)
 
         return self._reply(run)
+
+    def serve(self) -> None:
+        """Take calls over the socket, until the driver has no more."""
+        self.server.serve(self.call)
 
     def move_out(self) -> None:
         self.resident: Any = None

@@ -10,12 +10,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from multiprocessing.connection import wait
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from cluster import output, shipping
 from cluster import session as sessions
 from cluster.actor import Actor, Parcel
+from cluster.channel import IS_AVAILABLE, Channel
 from cluster.errors import ClusterError, WorkerLost, check_start
 from cluster.machine import changes_since, cpu_count, end_descendants
 from cluster.ownership import is_users
@@ -26,17 +28,23 @@ SURVEY_EVERY = 1.0  # Seconds between looks for new nodes.
 STRAGGLERS = 5.0  # Seconds that the first workers wait for the rest.
 NO_ROOM = 600.0  # Seconds to wait for room on a cluster that is full, or still growing.
 FAILED_STARTS = 5
+TURN = 0.02  # Seconds to wait on sockets before a look at the workers that are starting.
 
 
 @dataclass(eq=False)
 class Worker:
-    """`calls` are (reference, tag), oldest first. `since` is when the oldest could have begun."""
+    """`calls` are (reference, tag), oldest first. `since` is when the oldest could have begun.
+
+    On a private Ray, calls go by a `channel`, and have no reference. The actor answers them all in the call `serving`.
+    """
 
     actor: Any
     pid: Any
     relay: output.Relay
     calls: deque[tuple[Any, Any]] = field(default_factory=deque)
     since: float = 0.0
+    channel: Channel | None = None
+    serving: Any = None
 
 
 class Reply(NamedTuple):
@@ -111,7 +119,10 @@ class Pool:
         """Queue `resident.method(*args)` on a worker. Its calls run in order."""
         if not worker.calls:
             worker.since = monotonic()
-        worker.calls.append((worker.actor.call.remote(shipping.dumps((method, args))), tag))
+        message = shipping.dumps((method, args))
+        worker.calls.append((None if worker.channel else worker.actor.call.remote(message), tag))
+        if worker.channel:
+            worker.channel.send(message)
 
     def takers(
         self, queue: deque[Any], is_suspect: Callable[[Any], Any], ahead: Callable[[], bool]
@@ -134,14 +145,7 @@ class Pool:
         """The replies that are in, waiting up to `timeout` seconds for anything to happen."""
         if monotonic() > self._surveyed + SURVEY_EVERY:
             self._survey()
-        oldest = {worker.calls[0][0]: worker for worker in (*self.ready, *self._starting) if worker.calls}
-        if not oldest:
-            sleep(max(timeout, 0))
-            return []
-        done, others = self.ray.wait(list(oldest), timeout=max(timeout, 0))
-        if done and len(others) > 2:
-            done += self.ray.wait(others, num_returns=len(others), timeout=0)[0]
-        return [reply for reference in done if (reply := self._collect(oldest[reference]))]
+        return [reply for worker in self._answered(max(timeout, 0)) if (reply := self._collect(worker))]
 
     def dismiss(self, worker: Worker, alive: bool = True) -> list[Any]:
         """Kill a worker with its children, and return the tags of its calls. Another takes its place."""
@@ -151,6 +155,8 @@ class Pool:
                 end_descendants(self.ray.get(worker.pid))
         worker.relay.catch_up()
         self.ray.kill(worker.actor)
+        if worker.channel:
+            worker.channel.close()
         self._surveyed = -math.inf
         return [tag for _, tag in worker.calls]
 
@@ -165,6 +171,8 @@ class Pool:
         for worker in (*self.ready, *self._starting):
             if worker.calls:
                 self.dismiss(worker)
+            elif worker.channel:
+                worker.channel.close()
         leaving = [worker.actor.move_out.remote() for worker in self.ready]
         if self._is_plain:
             self.session.warm += [(worker.actor, worker.pid) for worker in self.ready]
@@ -174,11 +182,42 @@ class Pool:
         for worker in list(self.ready):
             self.dismiss(worker)
 
-    def _collect(self, worker: Worker) -> Reply | None:
-        reference, tag = worker.calls[0]
-        starting = worker in self._starting
+    def _answered(self, timeout: float) -> list[Worker]:
+        """The workers whose oldest call is over. Sockets and Ray cannot be waited for at once, so they take turns."""
+        busy = [worker for worker in (*self.ready, *self._starting) if worker.calls]
+        direct: dict[Any, Worker] = {worker.channel: worker for worker in busy if worker.channel}
+        oldest = {worker.calls[0][0]: worker for worker in busy if not worker.channel}
+        answered = []
+        if direct:
+            answered, timeout = [direct[each] for each in wait(direct, min(timeout, TURN) if oldest else timeout)], 0
+        if oldest:
+            done, others = self.ray.wait(list(oldest), timeout=timeout)
+            if done and len(others) > 2:
+                done += self.ray.wait(others, num_returns=len(others), timeout=0)[0]
+            answered += [oldest[reference] for reference in done]
+        elif not direct:
+            sleep(timeout)
+        return answered
+
+    def _receive(self, worker: Worker) -> bytes:
+        """Raises RayError if the worker is lost."""
         try:
-            value, error, written = pickle.loads(self.ray.get(reference))
+            if worker.channel:
+                return worker.channel.receive()
+            answer = self.ray.get(worker.calls[0][0])
+            if worker.relay.folder and IS_AVAILABLE:  # It has just moved in.
+                worker.serving = worker.actor.serve.remote()
+                worker.channel = Channel(worker.relay.folder)
+            return answer
+        except (EOFError, OSError) as error:
+            self.session.check()
+            self.ray.get(worker.serving, timeout=STRAGGLERS)  # Ray knows the cause.
+            raise self.ray.exceptions.RayError from error
+
+    def _collect(self, worker: Worker) -> Reply | None:
+        tag, starting = worker.calls[0][1], worker in self._starting
+        try:
+            value, error, written = pickle.loads(self._receive(worker))
         except self.ray.exceptions.RayError as death:
             self.session.check()
             cause = WorkerLost(f"The worker was lost ({type(death).__name__}).")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any, Unpack
 
+from islands.evaluation.goals import sign_of
 from islands.record.result import Result
 from islands.run import resuming
 from islands.run.loop import execute
@@ -51,7 +52,7 @@ def resume(
     }
     fun = resuming.stored_objective(run) if fun is None else fun
     bounds = Space.restore(run["problem"]["bounds"], exact=True) if bounds is None else bounds
-    return execute(fun, bounds, 1.0 if run["problem"]["direction"] == "minimize" else -1.0, Settings.of(given))
+    return execute(fun, bounds, sign_of(run), Settings.of(given))
 
 
 def load(folder: str | os.PathLike[str]) -> Result:

@@ -165,7 +165,7 @@ def test_a_kernel_calls_its_own_copy_of_a_callee_whichever_a_process_loaded_firs
     monkeypatch.setattr(cache, "FOLDER", tmp_path)
     caller(np.ones(3), np.zeros(2, dtype=np.int64))
     linkages = re.findall(r"^define (\w+) .*@_ZN7islands", caller.inspect_llvm(caller.signatures[0]), re.MULTILINE)
-    assert set(linkages) == {"internal"}
+    assert set(linkages) == {"private"}
 
 
 class Inner(NamedTuple):

@@ -1,6 +1,6 @@
 """python -m benchmarks.growth [WORD ...]: time each job at its usual size and at ten times that, as Markdown.
 
-It takes about a minute, and the first time another to compile every operator.
+It takes several minutes, and the first time several more to compile every operator.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from collections.abc import Callable
 from time import process_time
 from typing import Any
 
-from benchmarks.growth import recipes, uses
+from benchmarks.growth import kinds, recipes, uses
 from benchmarks.growth.job import Job
 from benchmarks.speed.race import race, seconds, table
 
@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD", help="only the jobs whose names hold one of these")
     words = parser.parse_args().words or [""]
-    jobs = [job for job in (*recipes.jobs(), *uses.jobs()) if any(word in job.name for word in words)]
+    jobs = [job for job in (*kinds.jobs(), *recipes.jobs(), *uses.jobs()) if any(word in job.name for word in words)]
     header = ["Job", "Usual size", "ms", "ms at 10x", "Growth", "MB", "MB at 10x", "Growth"]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         table("Growth", METHOD, header, map(_row, jobs))

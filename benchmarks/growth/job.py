@@ -1,10 +1,13 @@
 """A job whose size can be chosen."""
 
+import contextlib
 import functools
+import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import islands
+from islands import cli
 
 
 class Job(NamedTuple):
@@ -21,3 +24,9 @@ def search(fun: Any, bounds: Any = None, **settings: Any) -> Callable[[], Any]:
 
 def rastrigin(dim: int = 30) -> Any:
     return islands.problems.get("rastrigin", dim, shift=1)
+
+
+def command(*words: str) -> None:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as complaints:
+        if cli.main(words):
+            raise RuntimeError(complaints.getvalue())

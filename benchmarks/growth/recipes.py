@@ -1,9 +1,13 @@
-"""Each recipe, operator and preset on a compiled problem, growing in variables and in population."""
+"""Each recipe, operator and preset on a compiled problem, growing in variables and in population.
+
+`ModelBased` is for budgets far below these, and `kinds.py` has it.
+"""
 
 import functools
 from collections.abc import Iterator
 from typing import Any
 
+import islands
 from benchmarks.growth.job import Job, rastrigin, search
 from islands.algorithms.catalogue import RECIPES
 from islands.algorithms.operators.boundaries import BOUNDARIES
@@ -12,6 +16,7 @@ from islands.algorithms.operators.flight import PULLS
 from islands.algorithms.operators.mutation import MUTATIONS
 from islands.algorithms.operators.selection import SELECTIONS
 from islands.algorithms.operators.starts import STARTS
+from islands.algorithms.pareto_recipe import ParetoRecipe
 from islands.algorithms.presets import PRESETS
 
 OPTIONS = {
@@ -33,7 +38,7 @@ def jobs() -> Iterator[Job]:
         for value in sorted(values)
         if value != getattr(RECIPES[recipe], option)
     ]
-    for recipe in [*RECIPES, *varied]:
+    for recipe in [*(name for name, kind in RECIPES.items() if kind.__name__ == name != "ModelBased"), *varied]:
         yield Job(f"`{recipe}`", 30, "variables", functools.partial(_island, recipe, 50))
         yield Job(f"`{recipe}`", 50, "members", functools.partial(_island, recipe, dim=30))
     for preset in PRESETS:
@@ -42,7 +47,9 @@ def jobs() -> Iterator[Job]:
 
 
 def _island(recipe: str, size: int, dim: int) -> Any:
-    return search(rastrigin(dim), algorithm=recipe, n_islands=1, population=size, max_evals=100 * size)
+    is_for_fronts = issubclass(RECIPES[recipe.partition("(")[0]], ParetoRecipe)
+    problem = islands.problems.get("zdt2", dim) if is_for_fronts else rastrigin(dim)
+    return search(problem, algorithm=recipe, n_islands=1, population=size, max_evals=100 * size)
 
 
 def _preset(preset: str, budget: int, dim: int) -> Any:

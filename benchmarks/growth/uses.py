@@ -1,8 +1,6 @@
 """The rest of what people do: large archipelagos, Python objectives, records, networks and studies."""
 
-import contextlib
 import functools
-import io
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,8 +8,7 @@ from typing import Any
 import numpy as np
 
 import islands
-from benchmarks.growth.job import Job, rastrigin, search
-from islands import cli
+from benchmarks.growth.job import Job, command, rastrigin, search
 
 Work = Callable[[], Any]
 BOUNDS = [(-5, 5)] * 10
@@ -53,7 +50,7 @@ def jobs() -> Iterator[Job]:
     yield Job("Study", 3, "seeds", lambda n: lambda: _study(n).findings)
     yield Job("Report on a study", 3, "seeds", lambda n: functools.partial(_study(n).report, next(_names)))
     yield Job(
-        "Report on a run", 8, "islands", lambda n: _after(swarms(n_islands=n), functools.partial(_command, "report"))
+        "Report on a run", 8, "islands", lambda n: _after(swarms(n_islands=n), functools.partial(command, "report"))
     )
 
 
@@ -103,12 +100,6 @@ def _after(run: Any, work: Callable[[str], Any]) -> Work:
     return functools.partial(work, folder)
 
 
-def _command(*words: str) -> None:
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as complaints:
-        if cli.main(words):
-            raise RuntimeError(complaints.getvalue())
-
-
 def _csv(rows: int) -> str:
     inputs, name = np.random.default_rng(0).normal(size=(rows, 8)), f"{next(_names)}.csv"
     table = np.column_stack([inputs, inputs[:, 0] * inputs[:, 1] > 0])
@@ -121,7 +112,7 @@ def _train(rows: int) -> Callable[[], str]:
 
     def work() -> str:
         model = f"{next(_names)}.json"
-        _command(
+        command(
             "train", data, "--label=label", "--folds=0", "--max-evals=2000", "--seed=1", "--workers=0", "--out", model
         )
         return model
@@ -131,7 +122,7 @@ def _train(rows: int) -> Callable[[], str]:
 
 def _predict(rows: int) -> Work:
     model, data = _train(200)(), _csv(rows)
-    return lambda: _command("predict", model, data, "--out", f"{next(_names)}.csv")
+    return lambda: command("predict", model, data, "--out", f"{next(_names)}.csv")
 
 
 def _study(seeds: int) -> Any:

@@ -14,6 +14,7 @@ from islands.algorithms.operators.elites import finds_for
 from islands.algorithms.operators.noisy_fit import Quadratic
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.sizing import MOST_GENES
+from islands.algorithms.threads import one_thread
 from islands.evaluation.ranking import INFEASIBLE, costs_of
 
 FIRST_SIGMA = 0.2
@@ -49,7 +50,7 @@ class AveragingCMAES(Recipe):
         return 2 * samples.clip(state.low, state.high) - samples  # Bounds are mirrors.
 
     def observe(self, state: SimpleNamespace, batch: Any, costs: np.ndarray, sign: float) -> np.ndarray:
-        with np.errstate(all="ignore"):
+        with one_thread(), np.errstate(all="ignore"):
             excess = _expected(state, batch.genes, batch.constraints) / np.nanstd(batch.constraints, axis=0)
             violations = np.nansum(np.maximum(np.nan_to_num(excess + TIGHTER, posinf=1, neginf=0), 0), axis=1)
             merits = sign * batch.values / batch.values.std() + VIOLATION_WEIGHT * violations / violations.std()
@@ -69,26 +70,22 @@ class AveragingCMAES(Recipe):
             else state.merits
         )
         is_sound = covariance.learn(state.model, merits.argsort(kind="stable"), n)
-        state.age, state.idle, state.size = (
-            state.age + 1,
-            state.idle + n,
-            min(max(n, state.spent // (GROWTH * dim)), state.most),
-        )
+        state.age, state.idle = state.age + 1, state.idle + n
+        state.size = min(max(n, state.spent // (GROWTH * dim)), state.most)
 
         lower, median = np.sort(costs)[[n // 4, n // 2]]
         if median < state.bar:  # A clear gain, which makes earlier centres and points out of date.
             state.bar, state.idle = lower, n
         state.mean += (centre - state.mean) * max(n / state.idle, 1 / (1 + state.age / 8))
         answer, recent = state.mean, min(state.idle + 3 * n, state.spent // 2)
-        with contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        with one_thread(), contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             if state.merits is None and (state.values[-recent:] < INFEASIBLE).all():
                 answer = Quadratic(state.points[-recent:]).lowest(state.values[-recent:], state.mean)
         answer, state.merits = np.where(np.isfinite(answer), answer, state.mean).clip(state.low, state.high), None
         state.finds.positions[0], state.finds.costs[0], state.finds.origins[0] = answer, median, ESTIMATE
 
-        if (
-            not is_sound or state.model.scalars[0]["reach"] < 1e-12
-        ):  # Noise that shrinks with the value lets it converge.
+        has_converged = state.model.scalars[0]["reach"] < 1e-12  # Noise that shrinks with the value allows that.
+        if has_converged or not is_sound:
             shares = np.array([random.uniform(state.stream) for _ in range(dim)])
             self._begin(state, state.low + (0.1 + 0.8 * shares) * (state.high - state.low))
 
@@ -127,6 +124,7 @@ def _smoothed(points: np.ndarray, values: np.ndarray, costs: np.ndarray) -> np.n
     shares = (values.argsort(kind="stable").argsort() + 0.5) / len(values)
     scores = shares**0.14 - (1 - shares) ** 0.14  # Tukey's approximation to the normal quantile.
     try:
-        return (scores - (1 - RESIDUAL) * Quadratic(points).fit(scores)[1])[-len(costs) :]
+        with one_thread():
+            return (scores - (1 - RESIDUAL) * Quadratic(points).fit(scores)[1])[-len(costs) :]
     except np.linalg.LinAlgError:
         return costs

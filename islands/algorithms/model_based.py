@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from islands.algorithms.models.threads import one_thread
 from islands.algorithms.recipe import Habitat, Recipe
+from islands.algorithms.threads import one_thread
 from islands.errors import InputError, check_count, check_switch
 
 MOST_VARIABLES = 200

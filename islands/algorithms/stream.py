@@ -120,6 +120,14 @@ def uniform_at(key: Any, index: int) -> float:
 
 
 @kernel(allocates=False, inline=True)
+def bell_at(first_key: Any, second_key: Any, index: int) -> float:
+    """The sum of four uniform numbers, with mean 0 and variance 1. It is normal enough, and loops over it vectorise."""
+    a, b, lower, upper = bits_at(first_key, index), bits_at(second_key, index), np.uint32(HALF - 1), np.uint32(16)
+    total = np.int32((a & lower) + (a >> upper) + (b & lower) + (b >> upper))
+    return (float(total) - 2 * (HALF - 1)) * (math.sqrt(3) / HALF)
+
+
+@kernel(allocates=False, inline=True)
 def uniform(stream: np.ndarray) -> float:
     return fraction(word(stream))
 

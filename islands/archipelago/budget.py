@@ -46,7 +46,8 @@ class Budget:
 
     def grant(self, epoch: int) -> Grant:
         most = self.shares[max(first for first in self.shares if first <= epoch)]
-        return Grant((epoch + 1) * max(1, (epoch + 1) / EVEN_EPOCHS) * self.strides, most, (epoch + 1) * self.intervals)
+        until = (epoch + 1) * max(1, (epoch + 1) / EVEN_EPOCHS) * self.strides if self.plan.strides else self.strides
+        return Grant(until, most, (epoch + 1.0) * self.intervals)
 
     def has_more(self, summaries: np.ndarray) -> bool:
         """Whether an island that has used its grant will get another."""
@@ -54,7 +55,7 @@ class Budget:
 
     def review(self, epoch: int, summaries: np.ndarray) -> None:
         """Take in how an epoch ended."""
-        if self.max_evals == math.inf or summaries[:, HALT].max() < MAX_GENERATIONS:
+        if self.max_evals == math.inf or max(summaries[:, HALT].tolist()) < MAX_GENERATIONS:
             return
         stopped = summaries[:, HALT] >= MAX_GENERATIONS
         unused = (self._latest - summaries[:, NFEV]) * stopped

@@ -117,7 +117,8 @@ class Coordinator:
         report = merged(self.reports[self.epoch])
         self.summaries, self.details = report.summaries, report.details
         report = self._hear(report)
-        statistics.separate(self.summaries)
+        if self.plan.n_islands > 1:
+            statistics.separate(self.summaries)
         halts = set(self._heard[self.epoch].values())
         if self.noise.found and TARGET in halts:  # It was luck.
             halts = halts - {TARGET} | {0}
@@ -257,15 +258,8 @@ class Coordinator:
 
     def _route(self, report: Report) -> np.ndarray:
         """Everyone who leaves, sorted by target, with migrants first."""
-        plan, graph, report = self.plan, self.plan.topology, self._hear(report)
-        seed = derive(plan.seed, "route", self.epoch)
-        if not isinstance(graph, topologies.Topology):
-            shown = {name: self.summaries[:, statistics.COLUMNS.index(of)].copy() for name, of in SHOWN.items()}
-            graph = topologies.resolve(graph.at(plan.n_islands, self.epoch, shown, seed), plan.n_islands, seed)
-        edges = plan.migration.route(graph.edges, seed)
-        if edges is not graph.edges:
-            edges = topologies.Topology(plan.n_islands, edges).edges
-        rows = mail.along(edges, report.emigrants, plan.n_islands)
+        plan, report = self.plan, self._hear(report)
+        rows = mail.along(self._edges(), report.emigrants, plan.n_islands) if plan.n_islands > 1 else self.no_mail
         if len(report.exchanged):
             self.archive.add(report.exchanged)
         if len(report.exchanged) and plan.exchange:
@@ -274,7 +268,16 @@ class Coordinator:
             rows = np.concatenate([rows, own])
         elif not (len(report.exchanged) and plan.exchange):
             return rows
-        return rows[np.argsort(rows[:, mail.TARGET], kind="stable")]
+        return rows.take(rows[:, mail.TARGET].argsort(kind="stable"), axis=0)
+
+    def _edges(self) -> np.ndarray:
+        """Those that carry migrants in this epoch."""
+        plan, graph, seed = self.plan, self.plan.topology, derive(self.plan.seed, "route", self.epoch)
+        if not isinstance(graph, topologies.Topology):
+            shown = {name: self.summaries[:, statistics.COLUMNS.index(of)].copy() for name, of in SHOWN.items()}
+            graph = topologies.resolve(graph.at(plan.n_islands, self.epoch, shown, seed), plan.n_islands, seed)
+        edges = plan.migration.route(graph.edges, seed)
+        return edges if edges is graph.edges else topologies.Topology(plan.n_islands, edges).edges
 
     def _close_epoch(self) -> None:
         best_cost = min(self.summaries[:, BEST_COST].tolist())

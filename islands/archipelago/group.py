@@ -41,12 +41,8 @@ class Group:
     """An epoch in which anything unusual happens, such as a limit, is left for the islands to finish one by one."""
 
     def __init__(self, islands: Sequence[Island], objective: Objective) -> None:
-        self.islands, self.objective, self.plan, self.policy = (
-            islands,
-            objective,
-            islands[0].plan,
-            islands[0].population.migrants,
-        )
+        self.islands, self.objective = islands, objective
+        self.plan, self.policy = islands[0].plan, islands[0].population.migrants
         self.rows = np.array([island.statistics.row for island in islands])
         self.members = np.array([_members(island) for island in islands])
         room = max(len(island.population.state.candidates) for island in islands)
@@ -84,16 +80,13 @@ class Group:
         return None
 
     def _run(self, orders: Orders, deadline: float) -> bool:
-        objective: Any = self.objective
-        until = (
-            np.minimum(orders.until_generation, orders.max_generations),
-            orders.until_evals,
-            orders.max_evals,
-            orders.target,
-        )
+        objective, compiled = self.objective, self.objective.compiled
+        assert compiled
+        last = np.minimum(orders.until_generation, orders.max_generations)
+        until = last, orders.until_evals, orders.max_evals, orders.target
         while True:
             began, arrays = monotonic(), (self.handles, self.rows, self.improvements, self.left)
-            ending = _each(*arrays, *objective.compiled, self.plan.sign, *until, objective.stride)
+            ending = _each(*arrays, *compiled, self.plan.sign, *until, objective.stride)
             if ending != PAUSED or monotonic() > deadline:
                 return ending == DONE
             note_pause(objective, began)

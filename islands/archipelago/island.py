@@ -30,7 +30,6 @@ from islands.evaluation.evaluations import Evaluations
 from islands.evaluation.objective import Objective
 
 NO_ROWS = np.empty(0, dtype=np.int64)
-NO_ARRIVALS = mail.empty(0)
 
 
 class Island:
@@ -44,7 +43,7 @@ class Island:
         self.batch: Batch | None = None
         self.claimed = NO_ROWS
         """Where evaluations are shared, the rows of the batch that this island pays for in this round."""
-        self.arrived = NO_ARRIVALS
+        self.arrived = mail.NOBODY
         self._set_aside: tuple[Batch | None, np.ndarray] | None = None
         """The batch and its claimed rows, while the island tests a noisy run's finalists."""
         self._keeps = plan.keep_evaluations or plan.objectives > 1
@@ -125,7 +124,7 @@ class Island:
     def progress(self) -> tuple[float, float]:
         """The evaluations so far, and the best cost of the finished generations."""
         row, batch = self.statistics.row, self._own[0]
-        uncounted = 0 if batch is None else np.count_nonzero(batch.scored & ~batch.free)
+        uncounted = 0 if batch is None else np.count_nonzero(batch.scored > batch.free)
         return row.item(NFEV) + uncounted, row.item(HELD)
 
     def report(self, epoch: int | None = None, halt: int = 0) -> Report:
@@ -136,7 +135,7 @@ class Island:
         if epoch is None:
             epoch = int(statistics.row[EPOCH])
         elif epoch != statistics.row.item(EPOCH):  # It halted in an earlier epoch, and reported that one's rows then.
-            statistics, arrived = statistics.copy(), NO_ARRIVALS
+            statistics, arrived = statistics.copy(), mail.NOBODY
             statistics.open(epoch)
         summary, emigrants, exchanged = self.population.depart(statistics.row, epoch)
         summary[HALT] = halt
@@ -203,7 +202,8 @@ class Island:
             handle,
             statistics.row,
             statistics.improvements,
-            *objective.compiled,
+            objective.compiled.address,
+            objective.compiled.data,
             self.plan.sign,
             min(order.until_generation, order.max_generations),
             min(order.until_evals, order.max_evals, pause),

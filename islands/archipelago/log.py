@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from islands.archipelago import mail
+from islands.archipelago.mail import NOBODY
 from islands.archipelago.messages import Report
 from islands.archipelago.statistics import HEADER
 
@@ -40,9 +40,7 @@ class Log:
 def entry_of(report: Report) -> Report:
     """The report, less all that no table shows."""
     summaries, _, _, arrived, improvements, evaluations, _, volume = report
-    return Report(
-        summaries[:, :HEADER].copy(), _NOBODY, _NOBODY, arrived, improvements, evaluations, _NO_DETAILS, volume
-    )
+    return Report(summaries[:, :HEADER].copy(), NOBODY, NOBODY, arrived, improvements, evaluations, _NO_DETAILS, volume)
 
 
-_NOBODY, _NO_DETAILS = mail.empty(0), dict[int, Any]()
+_NO_DETAILS: dict[int, Any] = {}

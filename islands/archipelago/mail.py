@@ -19,6 +19,9 @@ def empty(width: int) -> np.ndarray:
     return np.empty((0, HEADER + width))
 
 
+NOBODY = empty(0)
+
+
 def individuals_in(rows: np.ndarray, dim: int) -> Individuals:
     genes, traits = rows[:, HEADER : HEADER + dim], rows[:, HEADER + dim :]
     return Individuals(genes.copy(), rows[:, COST].copy(), traits, rows[:, ORIGIN])

@@ -1,5 +1,6 @@
 """What the coordinator and the islands say to each other: orders before each epoch, and reports after it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -37,13 +38,13 @@ class Orders(NamedTuple):
     outlook: list[float] | None = None  # Over all islands.
 
     def each(self) -> list[Order]:
-        targets = self.arrivals[:, mail.TARGET]
-        firsts, ends = targets.searchsorted(self.islands).tolist(), targets.searchsorted(self.islands, "right").tolist()
-        _, epoch, arrivals, generations, evals, max_generations, max_evals, target, outlook = self
-        columns = self.islands.tolist(), firsts, ends, generations.tolist(), evals.tolist(), max_evals.tolist()
+        islands, epoch, arrivals, generations, evals, max_generations, max_evals, target, outlook = self
+        numbers, targets = islands.tolist(), arrivals[:, mail.TARGET].tolist()
+        columns = numbers, generations.tolist(), evals.tolist(), max_evals.tolist()
         return [
-            Order(i, epoch, arrivals[first:end], nit, nfev, max_generations, most, target, outlook and outlook[i])
-            for i, first, end, nit, nfev, most in zip(*columns, strict=True)
+            Order(i, epoch, own, nit, nfev, max_generations, most, target, outlook and outlook[i])
+            for i, nit, nfev, most in zip(*columns, strict=True)
+            for own in [arrivals[bisect_left(targets, i) : bisect_right(targets, i)]]
         ]
 
     def only(self, chosen: np.ndarray) -> "Orders":

@@ -9,7 +9,7 @@ from islands.algorithms.sizing import SizedRecipe
 from islands.algorithms.stream import derive
 from islands.archipelago import mail
 from islands.archipelago.exchange import Loans, side_of
-from islands.archipelago.mail import ACCEPTED, COST, EPOCH, HEADER, KIND, MIGRANT
+from islands.archipelago.mail import ACCEPTED, COST, EPOCH, HEADER, KIND, MIGRANT, NOBODY
 from islands.archipelago.migration import REPLACEMENTS, SELECTIONS, Migration, choose, place
 from islands.archipelago.plan import Plan
 from islands.archipelago.statistics import HELD, summarise
@@ -45,10 +45,12 @@ class Migrants:
 
         `is_open` says that the island is between generations, so that its members may change.
         """
-        migrants = arrivals = arrivals.copy()
-        arrivals[:, EPOCH] = epoch
         if self.finds:
             self.finds.costs.fill(np.inf)
+        if not (len(arrivals) or self.exchange):
+            return NOBODY
+        migrants = arrivals = arrivals.copy()
+        arrivals[:, EPOCH] = epoch
         if self.exchange:  # Migrants come first in the mail.
             count = _count_migrants(arrivals)
             migrants, exchanged = arrivals[:count], arrivals[count:]
@@ -77,7 +79,8 @@ class Migrants:
             emigrants = mail.rows_for(positions, costs, leaving, self.number, MIGRANT, self.traits)
         if self.traits and (traits := self.recipe.traits(self.state)) is not None:
             emigrants[:, HEADER + self.dim :][:, : traits.shape[1]] = traits[emigrants[:, mail.SLOT].astype(np.int64)]
-        sent = _found(self.finds, self.number, self.traits) if self.finds else emigrants[:0]
+        has_found = self.finds and self.finds.costs.item(0) < np.inf
+        sent = _found(self.finds, self.number, self.traits) if has_found else emigrants[:0]
         if self.exchange and len(exchanged := self.exchange.depart(seed)):
             sent = np.concatenate([sent, exchanged]) if len(sent) else exchanged
         return summary, emigrants, sent

@@ -54,7 +54,7 @@ class Violations:
 
     def arriving(self, rows: np.ndarray) -> np.ndarray:
         """An infeasible arrival's violation cannot be put in our units, so it counts as the worst."""
-        if self.rescales and rows[:, COST].max(initial=0) >= INFEASIBLE:
+        if self.rescales and max(rows[:, COST].tolist(), default=0) >= INFEASIBLE:
             rows = rows.copy()
             rows[_are_infeasible(rows[:, COST]), COST] = np.inf
         return rows

@@ -22,7 +22,7 @@ def compiling_ahead(jobs: dict[Path, Callable[[], Any]]) -> Iterator[None]:
 
     If a process fails, we compile its jobs too as they are needed.
     """
-    missing = [path for path in jobs if not path.exists()][1:]
+    missing = [path for path in jobs if len(jobs) > 1 and not path.exists()][1:]
     count = min(len(missing), numba.config.NUMBA_NUM_THREADS - 1)
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):

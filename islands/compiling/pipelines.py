@@ -16,7 +16,8 @@ class _Library(codegen.JITCodeLibrary):
     """A kernel with its own copies of its callees, all optimised together and once.
 
     As weak symbols the callees would yield to whichever copy a process loaded first, and the last bits would differ
-    between the process that compiled them and those that read the cache.
+    between the process that compiled them and those that read the cache. They are private, and so have no symbol:
+    a user's function would otherwise call our copy in place of its own, though LLVM has changed its arguments.
     """
 
     def _optimize_functions(self, module: Any) -> None:
@@ -25,7 +26,7 @@ class _Library(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr and function.name.startswith("_ZN"):
-                function.linkage = binding.Linkage.internal
+                function.linkage = binding.Linkage.private
         super()._optimize_final_module()
 
 

@@ -100,4 +100,5 @@ class Batch:
         for row in rows.tolist() if self.unchecked else ():
             self.unchecked.pop(row, None)
         for name in SPARSE_COLUMNS:
-            getattr(self, name).update({int(rows[place]): item for place, item in getattr(part, name).items()})
+            if column := getattr(part, name):
+                getattr(self, name).update({int(rows[place]): item for place, item in column.items()})

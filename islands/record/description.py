@@ -10,7 +10,8 @@ import numpy as np
 
 import islands
 import topologies
-from islands.archipelago.plan import Plan, migration_from
+from islands.archipelago.plan import Plan
+from islands.archipelago.planning import migration_from
 from islands.config import parts
 from islands.evaluation.compiled import BuiltIn
 from islands.record import FORMAT

@@ -1,6 +1,7 @@
 """Ask and tell for a whole archipelago, for people who evaluate elsewhere."""
 
 import dataclasses
+import functools
 from collections import Counter
 from typing import Any, NamedTuple, Unpack
 
@@ -24,10 +25,7 @@ class Wanted(NamedTuple):
     island: int
     batch: Batch
     row: int
-
-    @property
-    def key(self) -> bytes:
-        return self.batch.genes[self.row].tobytes()
+    key: bytes  # Its genes.
 
 
 class Archipelago:
@@ -78,13 +76,14 @@ class Archipelago:
         """
         before = self._given, self._last
         if n is None:
-            self._step(self._search.plan.parallel or 0)
-            asked = self._wanted()
+            if width := self._search.plan.parallel:
+                self._step(width)
+            asked = self._wanted
             self._given = [each.key for each in asked]
         else:
             self._step(len(self._given) + (count := check_count("n", n, 0)))
             given = set(self._find(self._given))
-            asked = [each for each in self._wanted() if each not in given][:count]
+            asked = [each for each in self._wanted if each not in given][:count]
             self._given = self._given + [each.key for each in asked]
         self._last = [each.key for each in asked]
         if (self._given, self._last) != before:
@@ -101,18 +100,18 @@ class Archipelago:
         if values is None:
             *given, values = given  # type: ignore[assignment]
         x = given[0] if given else x
-        if self.done or not (self._last if x is None else self._wanted()):
+        if self.done or not (self._last if x is None else self._wanted):
             raise InputError("the search is done" if self.done else "tell needs an ask before it")
         told = self._find(self._last)
         if x is not None:
             from islands.run import matching
 
-            space, wanted = self._search.plan.space, self._wanted()
+            space, wanted = self._search.plan.space, self._wanted
             if matching.is_one(x, space, values):
                 x, values = [dict(x) if space.names else x], [values]
             told = [wanted[place] for place in matching.places_of(x, self._genes(wanted), space)]
         self._enter(told, self._search.objective.rows_of(values, len(told)))
-        keys = Counter(each.key for each in told)
+        keys = [each.key for each in told]
         self._given, self._last = _without(self._given, keys), _without(self._last, keys)
         self._step()
         self._save()
@@ -135,6 +134,7 @@ class Archipelago:
     def _step(self, width: int = 0) -> None:
         """Go as far as is possible without values. A run that is not repeatable then has `width` candidates out."""
         search, host = self._search, self._host
+        vars(self).pop("_wanted", None)
         if not self.done:
             search.step(host)
         while not self.done:
@@ -148,6 +148,7 @@ class Archipelago:
                     return
             search.step(host)
 
+    @functools.cached_property
     def _wanted(self) -> list[Wanted]:
         if self.done:
             return []
@@ -155,16 +156,18 @@ class Archipelago:
             parts: Any = [(call.island, call.batch, np.flatnonzero(~call.batch.scored)) for call in self._host.calls]
         else:
             parts = [(number, each.batch, each.wanted()) for number, each in sorted(self._host.waiting.items())]
-        return [Wanted(island, batch, row) for island, batch, rows in parts for row in rows.tolist()]
+        return [Wanted(i, batch, row, batch.genes[row].tobytes()) for i, batch, rows in parts for row in rows.tolist()]
 
     def _find(self, keys: list[bytes]) -> list[Wanted]:
+        if keys == [each.key for each in self._wanted]:
+            return self._wanted
         alike: dict[bytes, list[Wanted]] = {}
-        for each in self._wanted():
+        for each in self._wanted:
             alike.setdefault(each.key, []).append(each)
         return [alike[key].pop(0) for key in keys if alike.get(key)]
 
     def _genes(self, wanted: list[Wanted]) -> np.ndarray:
-        return np.array([each.batch.genes[each.row] for each in wanted]).reshape(-1, self._search.plan.space.dim)
+        return np.frombuffer(bytearray().join(each.key for each in wanted)).reshape(-1, self._search.plan.space.dim)
 
     def _points(self, wanted: list[Wanted]) -> Any:
         space = self._search.plan.space
@@ -200,8 +203,10 @@ def _with_stored(settings: Settings, given: dict[str, Any], maximize: bool | Non
     return Settings.of(stored), run["problem"]["direction"] == "maximize" if maximize is None else maximize
 
 
-def _without(keys: list[bytes], told: Counter[bytes]) -> list[bytes]:
-    left, kept = told.copy(), []
+def _without(keys: list[bytes], told: list[bytes]) -> list[bytes]:
+    if keys == told:
+        return []
+    left, kept = Counter(told), []
     for key in keys:
         left[key] -= 1
         if left[key] < 0:

@@ -31,9 +31,12 @@ CHECKPOINT_SHARE = 0.1  # The most of the time that checkpoints take. Large ones
 
 
 def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
-    with display.announcing_compiles(settings.progress), opened(fun, bounds, sign, settings) as run:
-        with compiling_ahead(_steps_to_compile(*run[:2])):
-            return _drive(*run)
+    with (
+        display.announcing_compiles(settings.progress),
+        opened(fun, bounds, sign, settings) as (search, islands, folder, checkpoint),
+        compiling_ahead(_steps_to_compile(search, islands)),
+    ):
+        return _drive(search, islands, folder, checkpoint)
 
 
 def _steps_to_compile(search: Search, islands: list[Island]) -> dict[Path, Any]:

@@ -15,7 +15,8 @@ from islands.archipelago.asynchronous import Asynchronous
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Order, Report
-from islands.archipelago.plan import make_plan, max_evals_of
+from islands.archipelago.plan import max_evals_of
+from islands.archipelago.planning import make_plan
 from islands.archipelago.pooled import Pooled
 from islands.hosts.host import Host
 from islands.record.description import describe_run

@@ -5,7 +5,7 @@ import pytest
 
 import islands
 from islands.archipelago.allocator import Allocator, Success
-from islands.archipelago.plan import make_plan
+from islands.archipelago.planning import make_plan
 from islands.archipelago.statistics import BEST_COST, NFEV, first_rows
 from islands.settings import Settings
 from islands.space.space import Space

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import islands
-from islands.compiling import cache
+from islands.compiling import cache, jit
 from islands.evaluation.ranking import cost_of
 from islands.report import display
 from islands.report.display.picture import picture

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.algorithms.models.threads import one_thread
+from islands.algorithms.threads import one_thread
 
 # Prior variances, beside 1 for any second derivative. Lengths are in radii of the region.
 SLOPE, BOWL, SEPARABLE = 300.0, 0.2, 2.0  # Of slopes, of curvature alike in all directions, and of that along an axis.

@@ -5,7 +5,7 @@ Steps may be changed between `draw` and `learn`. The covariance is measured in v
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,21 +52,14 @@ def begin(model: Model, sigma: float) -> None:
         model.vectors[PATH, j] = model.vectors[WHITE_PATH, j] = 0.0
 
 
-@kernel(allocates=False, inline=True)
-def _bell(word: Any) -> float:
-    """The sum of a word's quarters, with mean 0 and variance 1. It is normal enough, and loops over it vectorise."""
-    pairs = (word & np.uint64(0xFFFF0000FFFF)) + (word >> np.uint64(16) & np.uint64(0xFFFF0000FFFF))
-    return (float(np.int32(pairs + (pairs >> np.uint64(32)))) - 131070.0) * (math.sqrt(3) / 65536)
-
-
 @kernel(allocates=False)
 def draw(model: Model, stream: np.ndarray, n: int) -> None:
     """Fill `n` columns of `steps` with random offsets from the centre, in the genes' own units."""
     steps = model.steps
     for j in range(len(steps)):
-        base = random.reserve(stream, n)
+        first, second = random.word(stream), random.word(stream)
         for i in range(linear.in_strips(n)):
-            steps[j, i] = _bell(random.word_at(base, i))
+            steps[j, i] = random.bell_at(first, second, i)
     linear.colour(model.factor, steps, n)
     for j in range(len(steps)):
         linear.scale(steps[j], model.scalars[0].sigma * model.vectors[WIDTH, j], linear.in_strips(n))

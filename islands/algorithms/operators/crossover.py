@@ -10,7 +10,6 @@ from islands.algorithms.operators.choice import Operator
 from islands.algorithms.rows import clip, copy_row
 from islands.compiling.jit import kernel
 
-BLOCK = 4096  # Genes that mix in one loop. Short rows fill no vectors.
 HALVING = 100  # Generations in which ordered crossover's epsilon falls to half.
 SHRINKAGE = 20  # It stops at this fraction of its first value.
 
@@ -97,14 +96,16 @@ def _mixing(shares: Any) -> Any:
         lowest, highest, alike = low[0], high[0], len(mating.cuts) > length
         for j in range(length):
             alike &= (low[j] == lowest) & (high[j] == highest)
-        rows = BLOCK // length + 1 if alike else 1  # Where no gene differs from another, rows run together.
-        for first in range(0, n, rows):
-            key = random.word(stream)
-            for k in range(min(rows, n - first) * length):
-                group, bottom, top = (k, lowest, highest) if alike else (mating.groups[k], low[k], high[k])
-                r1, r2 = random.pair(random.bits_at(key, group))
+        span, draws = random.ROOM if alike else length, random.room()  # Where all genes are alike, rows run together.
+        for start in range(0, n * length, span):
+            count, key = min(span, n * length - start), random.word(stream)
+            if alike:
+                random.fill(stream, draws, count)
+            for k in range(count):
+                bottom, top = (lowest, highest) if alike else (low[k], high[k])
+                r1, r2 = random.pair(draws[k] if alike else random.bits_at(key, mating.groups[k]))
                 s, t = shares(r1 / random.HALF, r2 / random.HALF, mating.strength)
-                at = first * length + k
+                at = start + k
                 a, b = x[at], y[at]
                 x[at], y[at] = clip(a + s * (b - a), bottom, top), clip(b - t * (b - a), bottom, top)
 

@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 from islands.compiling.jit import kernel
 
 STRIP = 16  # Columns of a block that are worked on together, in registers.
+FUSED = ["contract"]
 
 
 def block_for(dim: int, columns: int) -> np.ndarray:
@@ -111,7 +112,6 @@ def _mix(typing: Any, block: Any, row: Any, first: Any, own: Any, factor: Any, w
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         block, weights = (context.make_array(signature.args[a])(context, builder, args[a]) for a in (0, 5))
         vector, columns = ir.VectorType(ir.DoubleType(), STRIP), builder.extract_value(block.shape, 1)
-        fused = ["contract"]
 
         def strip(row: Any) -> Any:
             start = builder.gep(block.data, [builder.add(builder.mul(row, columns), args[2])])
@@ -120,13 +120,13 @@ def _mix(typing: Any, block: Any, row: Any, first: Any, own: Any, factor: Any, w
         def times(number: Any, numbers: Any) -> Any:
             one = builder.insert_element(vector(None), number, ir.IntType(32)(0))
             everywhere = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), STRIP)(None))
-            return builder.fmul(everywhere, numbers, flags=fused)
+            return builder.fmul(everywhere, numbers, flags=FUSED)
 
         total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range(builder, args[6]) as loop:
             weight = builder.load(builder.gep(weights.data, [loop.index]))
             term = times(weight, builder.load(strip(loop.index), align=8))
-            builder.store(builder.fadd(builder.load(total), term, flags=fused), total)
+            builder.store(builder.fadd(builder.load(total), term, flags=FUSED), total)
         kept = times(args[3], builder.load(strip(args[1]), align=8))
         builder.store(builder.fadd(kept, times(args[4], builder.load(total))), strip(args[1]), align=8)
 
@@ -151,8 +151,29 @@ def whiten(factor: np.ndarray, block: np.ndarray, n: int) -> None:
 
 @kernel(allocates=False)
 def blend(covariance: np.ndarray, kept: float, block: np.ndarray, weighted: np.ndarray, n: int) -> None:
-    """Scale the triangle by `kept`, and add the products of the two blocks' first `n` columns."""
+    """Scale the triangle by `kept`, and add the products of the first `n` columns of two `block_for`s."""
+    wide = in_strips(n)
     for j in range(len(covariance)):
+        for i in range(n, wide):
+            block[j, i] = weighted[j, i] = 0.0
         for k in range(links(covariance, j)):
-            covariance[j, k] = kept * covariance[j, k] + dot(weighted[j], block[k], n)
-        covariance[j, -1] = kept * covariance[j, -1] + dot(weighted[j], block[j], n)
+            covariance[j, k] = kept * covariance[j, k] + _strips_dot(weighted[j], block[k], wide)
+        covariance[j, -1] = kept * covariance[j, -1] + _strips_dot(weighted[j], block[j], wide)
+
+
+@intrinsic
+def _strips_dot(typing: Any, a: Any, b: Any, n: Any) -> Any:
+    """`dot` over whole strips, with none of a loop's set-up."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, index = ir.VectorType(ir.DoubleType(), STRIP), args[2].type
+        rows = [context.make_array(signature.args[k])(context, builder, args[k]).data for k in (0, 1)]
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range_slice(builder, index(0), args[2], index(STRIP)) as (first, _):
+            x, y = (builder.load(builder.bitcast(builder.gep(r, [first]), vector.as_pointer()), align=8) for r in rows)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(x, y, flags=FUSED), flags=FUSED), total)
+        summing = ir.FunctionType(vector.element, [vector.element, vector])
+        reduce = cgutils.get_or_insert_function(builder.module, summing, f"llvm.vector.reduce.fadd.v{STRIP}f64")
+        return builder.call(reduce, [vector.element(-0.0), builder.load(total)], fastmath=["reassoc"])
+
+    return types.float64(a, b, types.intp), generate

@@ -1,4 +1,4 @@
-"""Least-squares quadratics through noisy values. The sums use no BLAS, so the bits do not depend on its threads."""
+"""Least-squares quadratics through noisy values. Use them under `one_thread`, so that the bits are repeatable."""
 
 import numpy as np
 
@@ -15,16 +15,16 @@ class Quadratic:
             raise np.linalg.LinAlgError("too few points, or too many variables")
         self.pairs = np.triu_indices(dim) if _can_fit(n, (dim + 1) * (dim + 2) // 2) else np.diag_indices(dim)
         offsets = points - self.centre
-        self.factor = np.linalg.cholesky(np.einsum("ij,ik->jk", offsets, offsets) / n)
-        z = np.einsum("jk,ik->ij", np.linalg.inv(self.factor), offsets)
-        self.terms = np.column_stack([np.ones(n), z, z[:, self.pairs[0]] * z[:, self.pairs[1]]])
+        self.factor = np.linalg.cholesky(offsets.T @ offsets / n)
+        z = np.linalg.inv(self.factor) @ offsets.T
+        self.terms = np.vstack([np.ones(n), z, z[self.pairs[0]] * z[self.pairs[1]]])  # A column a point.
 
     def fit(self, values: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients, and the residuals."""
-        weighted = self.terms if weights is None else self.terms * weights[:, None]
-        gram = np.einsum("ij,ik->jk", weighted, self.terms) + 1e-6 * np.eye(self.terms.shape[1])
-        coefficients = np.linalg.solve(gram, np.einsum("ij,i->j", weighted, values))
-        return coefficients, values - np.einsum("ij,j->i", self.terms, coefficients)
+        weighted = self.terms if weights is None else self.terms * weights
+        gram = weighted @ self.terms.T + 1e-6 * np.eye(len(self.terms))
+        coefficients = np.linalg.solve(gram, weighted @ values)
+        return coefficients, values - coefficients @ self.terms
 
     def lowest(self, values: np.ndarray, start: np.ndarray) -> np.ndarray:
         """A Newton step from `start` on a fit that resists outliers. It is short where noise hides the curvature."""
