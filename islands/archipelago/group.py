@@ -86,7 +86,7 @@ class Group:
         until = last, orders.until_evals, orders.max_evals, orders.target
         while True:
             began, arrays = monotonic(), (self.handles, self.rows, self.improvements, self.left)
-            ending = _each(*arrays, *compiled, self.plan.sign, *until, objective.stride)
+            ending = _each(*arrays, compiled.address, compiled.data, self.plan.sign, *until, objective.stride)
             if ending != PAUSED or monotonic() > deadline:
                 return ending == DONE
             note_pause(objective, began)
