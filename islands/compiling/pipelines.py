@@ -29,6 +29,12 @@ class _Library(codegen.JITCodeLibrary):
                 function.linkage = binding.Linkage.private
         super()._optimize_final_module()
 
+    def serialize_using_object_code(self) -> tuple[Any, ...]:
+        """Numba stores a kernel's IR too, which is slow to load. Ours is never linked, so its names will do."""
+        names = [each.name for each in self.get_defined_functions() if each.linkage == binding.Linkage.external]
+        stubs = binding.parse_assembly("".join(f'define void @"{name}"() {{ ret void }}\n' for name in names))
+        return self.name, "object", (self._get_compiled_object(), stubs.as_bitcode())
+
 
 class _CalleeLibrary(_Library):
     """It is only ever linked into its callers, so it needs no optimising and no machine code."""
