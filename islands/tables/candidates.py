@@ -13,6 +13,7 @@ from islands.tables.heading import Familiar
 from islands.tables.sources import Source
 
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+PRINTED_ARRAY = re.compile(r"array\((\[.*?\])(,\s*dtype=\w+)?\)", re.DOTALL)
 
 
 def familiar_from(space: Any, more_names: Sequence[str] = ()) -> Familiar:
@@ -30,6 +31,7 @@ def points_in(source: Source, space: Any, others: list[int]) -> list[Any]:
         variables: dict[Any, list[Any]] = {name: [] for name in space.names}
         for field in space.fields:
             variables[field.name].append(field)
+        source = _unpacked(source, space.names)
         columns = {name: _named(source, str(name), fields) for name, fields in variables.items()}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     count = len(space.variables)
@@ -48,6 +50,23 @@ def points_in(source: Source, space: Any, others: list[int]) -> list[Any]:
             )
     listed = [_scalars(source, at, [variable]) for at, variable in zip(places, space.variables, strict=True)]
     return [list(row) for row in zip(*listed, strict=True)]
+
+
+def _unpacked(source: Source, names: Sequence[Any]) -> Source:
+    """pandas writes a run's column "x" to a CSV as printed dicts, with any arrays as NumPy prints them."""
+    column = [] if (at := source.find("x")) is None else source.cells(at)
+    rows = [literals.data(PRINTED_ARRAY.sub(r"\1", cell)) if _is_braced(cell) else None for cell in column]
+    are_points = [isinstance(row, dict) and any(str(name) in row for name in names) for row in rows]
+    if not any(are_points):
+        return source
+    if not all(are_points):
+        line = source.lines[are_points.index(False)]
+        raise InputError(f"{source.name}: {source.unit} {line}, column 'x' is no dict of the variables")
+    return Source(rows, source.name)
+
+
+def _is_braced(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.startswith("{")
 
 
 def _named(source: Source, name: str, fields: list[Any]) -> list[Any]:

@@ -106,6 +106,22 @@ def test_arrays_orders_and_branches_survive_a_csv(tmp_path):
     assert x == {"model": "knn", "k": 3, "route": ["Riga", "Oslo", "Bern"]}
 
 
+def test_a_runs_evaluations_are_known_after_pandas_has_saved_them_as_a_csv(tmp_path):
+    model = Choice({"svc": {"C": Real(0.1, 10, log=True)}, "knn": {"k": Integer(1, 9)}})
+    space = MIXED | {"model": model, "route": Permutation(["Oslo", "Bern", "Riga"]), "use": Boolean(size=30)}
+    first = islands.minimize(lambda x: x["rate"], space, max_evals=20, algorithm="ga", keep_evaluations=True, seed=1)
+    first.evaluations.to_pandas().to_csv(path := tmp_path / "k.csv")
+    second = islands.minimize(lambda x: 2.0, space, known=path, max_evals=5, algorithm="ga")
+    assert second.fun == first.fun
+    np.testing.assert_equal(second.x, first.x)
+
+
+def test_a_damaged_dict_in_a_csv_is_refused_by_line(tmp_path):
+    (path := tmp_path / "k.csv").write_text("value,x\n1,{'x': 0.5}\n2,{'x': 0.\n")
+    with pytest.raises(InputError, match="line 3, column 'x'"):
+        islands.minimize(lambda p: 5.0, {"x": (0, 1)}, known=path, max_evals=2)
+
+
 def test_known_rows_are_held_to_the_constraints():
     points = np.array([[0.3, 0.3, 0.3], [1.0, 0.3, 0.3]])
     settings = {"max_evals": 5, "algorithm": "GA", "seed": 0}
