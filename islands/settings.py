@@ -10,6 +10,8 @@ from islands.config import parts
 from islands.errors import InputError, check_count, check_name, check_number, check_path, check_seed, check_switch
 
 LIMITS = ("max_evals", "max_generations", "max_time", "target", "patience")
+OF_THE_PROBLEM = ("args", "x0", "batch", "constraints", "check_first", "objectives", "known", "setup")
+"""The settings that describe a problem. Training a network makes its own problem, and so takes none of them."""
 IN_SCIPY = {
     "vectorized": "batch=True, which passes one candidate a row",
     "maxiter": "max_evals, or max_generations",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from islands.cli import flags, output, tables
+from islands.settings import OF_THE_PROBLEM
 
-NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
 OWN = ("label", "task", "ignore", "text", "folds", "test", "model", "hidden", "switches", "polish", "decay", "genes")
 
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--decay", type=flags.number, metavar="VALUE", help="the penalty on squared weights; left out, it is tried out")
     add("--folds", type=flags.number, metavar="N", help="measure by this many folds: 5 if left out, and 0 for none")
     add("--test", metavar="FILE", help="measure on this table instead")
-    flags.add_settings(parser, leave_out=NOT_SETTINGS)
+    flags.add_settings(parser, leave_out=OF_THE_PROBLEM)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -20,11 +20,9 @@ from islands.neural.models import model_from
 from islands.neural.network import Network
 from islands.neural.problem import TrainingProblem
 from islands.record.result import Result
-from islands.settings import FIELDS, Settings
+from islands.settings import FIELDS, OF_THE_PROBLEM, Settings
 from islands.tables.columns import Examples
 
-NOT_SETTINGS = ("args", "x0", "batch", "constraints", "setup")
-"""The settings of `minimize` that describe a problem, and so are not the user's to give here."""
 SAMPLE = 20_000  # Rows that are enough to find a basin. Only the last polish needs them all.
 WORK = 20_000_000_000  # Evaluations times rows times weights: about half a second.
 
@@ -148,7 +146,7 @@ class Trainer:
 
 
 OPTIONS = [each.name for each in dataclasses.fields(Trainer) if each.name != "search"]
-KEYS = [*OPTIONS, *(name for name in FIELDS if name not in NOT_SETTINGS)]
+KEYS = [*OPTIONS, *(name for name in FIELDS if name not in OF_THE_PROBLEM)]
 
 
 def backprop_from(algorithm: Any) -> Backprop | None:

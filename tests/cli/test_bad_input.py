@@ -118,3 +118,9 @@ def test_toml_as_windows_saves_it(command, project):
     assert command("run a.TOML --json").json["nfev"] == 100
     (project / "a.TOML").write_bytes(text.encode("utf-16"))
     assert_refused(command("run a.TOML"), "save it as UTF-8")
+
+
+@pytest.mark.parametrize("flag", ["--objectives=2", "--known=old.csv", "--check-first"])
+def test_training_refuses_the_settings_of_a_problem_by_name(command, flag):
+    ran = command(f"train iris {flag}")
+    assert ran.code == 2 and flag.partition("=")[0] in ran.err
