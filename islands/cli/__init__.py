@@ -35,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             check_name("command", words[0], COMMANDS)
         options = make_parser(loaded=words[:1]).parse_args(words)
         options.stdout = output.reserve_stdout() if options.json and arguments is None else sys.stdout
-        return import_module(f"islands.cli.{options.command}").run(options)
+        with output.plain_warnings():
+            return import_module(f"islands.cli.{options.command}").run(options)
     except (Exception, KeyboardInterrupt) as error:
         return output.explain(error)
 

@@ -1,6 +1,7 @@
 """How a command ends: what it prints, and its exit code."""
 
 import argparse
+import contextlib
 import io
 import json
 import os
@@ -8,7 +9,8 @@ import shlex
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,6 +19,7 @@ from islands.errors import InputError, RunError
 from islands.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
+OUR_FOLDER = str(Path(islands.__file__).parent) + os.sep
 
 
 def escape_what_stdout_lacks() -> None:
@@ -32,6 +35,24 @@ def reserve_stdout() -> TextIO:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return ours
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Our own warnings are one line, without the source that Python would quote. The user's stay as they are."""
+    usual = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], filename: str, *rest: Any) -> None:
+        if category is UserWarning and filename.startswith(OUR_FOLDER):
+            _line(f"warning: {message}", 0)
+        else:
+            usual(message, category, filename, *rest)
+
+    warnings.showwarning = show_warning  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        warnings.showwarning = usual
 
 
 def show(options: argparse.Namespace, facts: Mapping[str, Any], text: str) -> None:
@@ -73,8 +94,7 @@ def explain(error: BaseException) -> int:
         return _line("; ".join([str(error), *getattr(error, "__notes__", ())]), FAILED)
     if hasattr(error, "island"):  # The objective's own: only the user's frames help.
         report = traceback.TracebackException.from_exception(error)
-        ours = str(Path(islands.__file__).parent) + os.sep
-        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(OUR_FOLDER)]
         print(printable("".join(report.format()), keep="\n\t"), end="", file=sys.stderr)
     elif isinstance(error, BrokenPipeError):  # As after `| head`. Python would complain again on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

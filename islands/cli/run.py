@@ -13,7 +13,6 @@ from islands.errors import InputError, check_path, check_switch
 OF_A_PROGRAM = ("files", "templates", "read", "keep_failed")
 PROBLEM = ("objective", "program", *OF_A_PROGRAM, "bounds", "dim", "shift", "rotate", "maximize")
 """The keys and flags that state the problem. All others are settings."""
-DEFAULT_DIM = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -103,16 +102,17 @@ def _own(given: dict[str, Any]) -> tuple[Any, Any]:
 def _built_in(given: dict[str, Any]) -> tuple[Any, Any]:
     from islands.config import spaces
     from islands.evaluation.goals import goals_from
+    from islands.problems.catalogue import usual_dim
 
     name, dim = given["objective"], given.get("dim")
     if name.endswith(".py"):
         raise InputError(f"name the function too, as {name}:name")
     if Path(name).suffix or Path(name).name != name:
         raise InputError(f"{name} is no built-in problem, file.py:name or .toml file")
+    goals = goals_from(given.get("objectives"))
+    objectives = len(goals) if goals else None
     if dim is None:
         listed = spaces.expanded(given.get("bounds"))
-        dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else DEFAULT_DIM
-    goals = goals_from(given.get("objectives"))
-    options = given.get("shift"), given.get("rotate"), len(goals) if goals else None
-    problem = islands.problems.get(name, spaces.checked_dim(dim), *options)
+        dim = len(listed) if isinstance(listed, list) and len(listed) > 1 else usual_dim(name, objectives)
+    problem = islands.problems.get(name, spaces.checked_dim(dim), given.get("shift"), given.get("rotate"), objectives)
     return problem, spaces.expanded(given.get("bounds"), dim)

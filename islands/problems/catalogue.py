@@ -13,9 +13,10 @@ from islands.errors import InputError, check_count, check_name, check_seed
 from islands.evaluation.compiled import SIGNATURE, BuiltIn, Compiled, evaluate
 from islands.evaluation.goals import MOST_OBJECTIVES
 from islands.problems import applied, functions, rotation, trade_offs
-from islands.problems.trade_offs import TRADE_OFFS, ZDT
+from islands.problems.trade_offs import DTLZ, TRADE_OFFS, ZDT
 
 MOST_VARIABLES = 10_000_000
+USUAL_DIMS = {"sound_wave": 6, "lennard_jones": 30, "zdt1": 30, "zdt2": 30, "zdt3": 30}
 
 
 class Entry(NamedTuple):
@@ -161,6 +162,13 @@ def get(
             raise InputError(f"{name} is a problem from physics, and takes no shift or rotate")
     seeds = [None if seed is None else check_seed(what, seed) for what, seed in (("shift", shift), ("rotate", rotate))]
     return Problem(name, dim, *seeds)
+
+
+def usual_dim(name: str, objectives: int | None = None) -> int:
+    """The number of variables that a problem's source gives it, or else 10."""
+    if name in DTLZ:
+        return (objectives or 3) + {"dtlz1": 4, "dtlz7": 19}.get(name, 9)
+    return USUAL_DIMS.get(name, 10)
 
 
 def _random(purpose: int, seed: int) -> np.random.RandomState:

@@ -31,7 +31,7 @@ def stored_settings(run: dict[str, Any], given: dict[str, Any]) -> dict[str, Any
         settings["args"] = run["problem"]["args"]
     for name, value in settings.items():
         if name not in given and holds_object(value):
-            raise InputError(f"this run's {name} is code or data that is not stored with it: pass {name}= again")
+            raise InputError(f"a run's folder cannot hold the code or data in {name}: pass {name}= again")
     return settings | given
 
 

@@ -150,3 +150,22 @@ def test_a_signal_prints_the_best_and_how_to_go_on(command, number, code):
     assert (ran.code, ran.json["stop"]) == (code, "interrupted")
     assert ran.json["fun"] <= 0.5
     assert "islands resume " in ran.err
+
+
+@pytest.mark.parametrize(
+    ("problem", "dim"),
+    [("sphere", 10), ("sound_wave", 6), ("lennard_jones", 30), ("zdt1", 30), ("dtlz2 --objectives 12", 21)],
+)
+def test_a_built_in_problem_has_its_usual_size(command, problem, dim):
+    x = command(f"run {problem} --max-evals 5 --json").json["x"]
+    assert len(x[0] if isinstance(x[0], list) else x) == dim
+
+
+def test_our_warning_is_one_line_and_the_users_is_left_alone(command):
+    Path("k.csv").write_text("x0,x1,value\n1,1,2\n9,0,81\n")
+    Path("warns.py").write_text("import warnings\ndef loss(x):\n    warnings.warn('coarse mesh')\n    return 3.0")
+    with pytest.warns(UserWarning, match="coarse mesh"):
+        ran = command("run warns.py:loss --bounds=-5:5 --dim 2 --known k.csv --max-evals 3 --json")
+    [line] = ran.err.splitlines()
+    assert line.startswith("islands: warning: ") and "left out 1 of its 2 rows" in line
+    assert ran.json["fun"] == 2
