@@ -38,6 +38,8 @@ class Repeat:
             row[VALUE], row[OTHERS], point[0] = own.row[BEST_VALUE], others_of(own.details), point_of(own.row, BEST)
         if evaluations is not None and evaluations.are_given(point).all():  # A known result may have been rounded.
             row[VALUE] = math.nan
+            if paid := evaluations.last_paid():
+                row[VALUE], row[OTHERS], point[0] = paid.values[0], others_of(paid.details(0)), paid.genes[0]
         return None if math.isnan(row[VALUE]) else point
 
     def take_answer(self, batch: Batch, island: int) -> None:

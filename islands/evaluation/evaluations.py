@@ -104,6 +104,16 @@ class Evaluations:
         """Which rows are among the results from before the run."""
         return np.array([self._index.get(key, math.inf) < self._given for key in self._keys(genes)], dtype=bool)
 
+    def last_paid(self) -> Batch:
+        """The newest row for which this run got a finite value from the objective, or no row."""
+        rows = np.flatnonzero(np.isfinite(self._rows.values[self._given : self._count]))
+        return self._rows.take(self._given + rows[-1:])
+
+    def refusal(self, genes: np.ndarray) -> float | None:
+        """One candidate's violation of the constraints that are checked before the objective, if they refuse it."""
+        answers = self.screen and self.screen.refused(genes[None])[1]
+        return None if not answers else math.inf if answers.failures else float(answers.violations[0])
+
     def admits(self, genes: np.ndarray) -> np.ndarray:
         """Which rows meet the constraints that are checked before the objective."""
         admitted = np.ones(len(genes), dtype=bool)

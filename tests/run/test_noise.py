@@ -100,3 +100,10 @@ def test_ask_and_tell_and_workers_test_the_finalists_too():
     assert search.result.fun == islands.minimize(Noisy(), BOX, max_evals=2000, seed=1).fun
     on_ray = islands.minimize(lambda x: bowl(x) + np.random.normal(), BOX, max_evals=2000, workers=2)
     assert on_ray.nfev == 2000 and on_ray.fun_error > 0
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_lucky_known_result_does_not_hide_noise(seed):
+    lucky = [{"x": [1.5] * 4, "value": -9.0}]
+    result = islands.minimize(Noisy(), BOX, known=lucky, max_evals=100, seed=seed)
+    assert 0 < result.fun_error < 1 and abs(result.fun - bowl(result.x)) < 4 * result.fun_error

@@ -110,3 +110,11 @@ def test_a_folder_keeps_the_evaluations_of_a_small_budget(tmp_path, settings, ro
     settings = {"max_evals": 50, "algorithm": "ga"} | settings
     assert recorded(BOX, out=tmp_path, **settings)[1] == recorded(BOX, **settings)[1]
     assert len(islands.load(tmp_path).evaluations) == rows
+
+
+def test_models_follow_refused_candidates_into_a_tiny_region():
+    def outside(x):
+        return (x - 2) @ (x - 2) - 1e-3
+
+    result = islands.minimize(np.sum, [(-5, 5)] * 3, constraints=outside, check_first=True, max_evals=30, seed=1)
+    assert result.nfev == 30 and result.fun == pytest.approx(6 - np.sqrt(3e-3), abs=1e-3)

@@ -16,6 +16,7 @@ LEADING, TRAILING = 0.95, 0.4  # The trust region's share of evaluations, while 
 RECORDS = 0.06  # The share of its evaluations that must set one.
 ELSEWHERE = 0.3  # The share of the surrogate's choices that go to a random branch of a conditional space.
 POOL = 60  # Candidates that the surrogate ranks, beside some for each that is wanted.
+NONE_REFUSED = math.inf, np.empty(0)  # In place of the least violation among refused candidates, and its genes.
 
 
 class ModelSearch:
@@ -39,7 +40,7 @@ class ModelSearch:
     def propose(self, count: int, members: np.ndarray, noisy: bool, rng: np.random.Generator) -> np.ndarray:
         """The genes of `count` candidates, new ones while there are any. `members` are the asking island's."""
         memory, cube = self.memory, self.cube
-        self.pending, self.chosen = cube.points(self.evaluations.pending), []
+        self.pending, self.chosen, self._nearest = cube.points(self.evaluations.pending), [], NONE_REFUSED
         samples = self._refresh()
         usable = len(samples) - np.count_nonzero(samples.failed)
         while len(self.chosen) < count and (usable < 3 or len(samples) + len(self.pending) <= cube.dim + 1):
@@ -166,17 +167,20 @@ class ModelSearch:
             promise[pick] = -np.inf
 
     def _take_any(self, rng: np.random.Generator) -> None:
-        """Take a new candidate at random. If none turns up it takes an old one, which costs nothing."""
+        """Take a new candidate at random. If none is admitted, take the least refused or an old one, for free."""
         genes = self.cube.space.sample(64, rng)
         if not any(self._take(point) for point in self.cube.points(genes[self.evaluations.are_new(genes)])):
-            self.chosen.append(genes[0])
+            self.chosen.append(genes[0] if self._nearest is NONE_REFUSED else self._nearest[1])
+            self._nearest = NONE_REFUSED
 
     def _take(self, point: np.ndarray, is_local: bool = False) -> bool:
+        """A candidate that `check_first` would refuse is taken only for the trust region, which learns from it."""
         genes = self.cube.genes(point[None])
         point = self.cube.points(genes)
         if not self.evaluations.are_new(genes)[0] or (self.pending == point).all(axis=1).any():
             return False
-        if not is_local and not self.evaluations.admits(genes)[0]:  # The trust region learns from a refusal.
+        if not is_local and (violation := self.evaluations.refusal(genes[0])) is not None:
+            self._nearest = min(self._nearest, (violation, genes[0]), key=lambda refused: refused[0])
             return False
         self.chosen.append(self.cube.space.canonical(genes)[0])
         self.pending = np.concatenate([self.pending, point])
