@@ -56,7 +56,7 @@ class Actor:
             self.server = channel.Server(scratch)
         return self._reply(lambda: self._unpack(parcel, root / "code"))
 
-    def call(self, message: bytes) -> bytes:
+    def call(self, message: bytes | bytearray) -> bytes:
         def run() -> Any:
             method, args = pickle.loads(message)
             return getattr(self.resident, method)(*args)

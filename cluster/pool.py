@@ -166,6 +166,9 @@ class Pool:
                 self._release()
         finally:
             self.session.pools.discard(self)
+            for worker in self.ready:
+                if worker.channel:
+                    worker.channel.close()
 
     def _release(self) -> None:
         for worker in (*self.ready, *self._starting):
@@ -199,7 +202,7 @@ class Pool:
             sleep(timeout)
         return answered
 
-    def _receive(self, worker: Worker) -> bytes:
+    def _receive(self, worker: Worker) -> bytes | bytearray:
         """Raises RayError if the worker is lost."""
         try:
             if worker.channel:
@@ -210,6 +213,8 @@ class Pool:
                 worker.channel = Channel(worker.relay.folder)
             return answer
         except (EOFError, OSError) as error:
+            if worker.serving is None:  # Ray's errors take on the class of the one that the actor raised.
+                raise
             self.session.check()
             self.ray.get(worker.serving, timeout=STRAGGLERS)  # Ray knows the cause.
             raise self.ray.exceptions.RayError from error
