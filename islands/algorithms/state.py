@@ -88,7 +88,9 @@ def restore(fresh: Any, stored: Any) -> Any:
 
 
 def _refill(fresh: Any, stored: Any) -> Any:
-    """A named tuple's arrays may be views of each other, so they are filled in place."""
+    """A tuple's arrays cannot be replaced, and may be views of each other, so they are filled in place."""
+    if type(fresh) is type(stored) is tuple and len(fresh) == len(stored):
+        return tuple(map(_refill, fresh, stored))
     if not (isinstance(fresh, np.ndarray) and fits(fresh, stored)):
         return restore(fresh, stored)
     np.copyto(fresh, stored)

@@ -35,7 +35,7 @@ class Steps:
 
     def tell(self, candidates: np.ndarray, costs: np.ndarray) -> None:
         self.state.candidates[: len(costs)] = candidates
-        step(self.handle, np.ascontiguousarray(costs))
+        step(self.handle, np.ascontiguousarray(costs, dtype=float))
 
 
 @kernel(allocates=False, inline=True)

@@ -17,27 +17,30 @@ class State(NamedTuple):
     costs: np.ndarray
     random: np.random.Generator
     notes: dict
+    totals: tuple
 
 
 class Sampling(islands.Recipe):
     def start(self, habitat):
         notes = {"more": [np.random.default_rng(habitat.seed + 1)], "last": None}
-        return State(np.zeros((10, 3)), np.full(10, np.inf), np.random.default_rng(habitat.seed), notes)
+        generator = np.random.default_rng(habitat.seed)
+        return State(np.zeros((10, 3)), np.full(10, np.inf), generator, notes, (np.zeros(3),))
 
     def ask(self, state):
         shift = state.notes["last"].shift if state.notes["last"] else 0
-        return state.random.uniform(-4, 4, (10, 3)) + state.notes["more"][0].random() + shift
+        return state.random.uniform(-4, 4, (10, 3)) + state.notes["more"][0].random() + shift + state.totals[0]
 
     def tell(self, state, candidates, costs):
         state.positions[:], state.costs[:] = candidates, costs
         state.notes["last"] = SimpleNamespace(shift=costs[0] / 100)
+        state.totals[0][:] += candidates[0] / 1000
 
 
 def sphere(x):
     return float(x @ x)
 
 
-def test_generators_anywhere_in_a_state_go_on_where_they_were(tmp_path, assert_same):
+def test_generators_and_arrays_anywhere_in_a_state_go_on_where_they_were(tmp_path, assert_same):
     settings = {"algorithm": Sampling(), "keep_evaluations": True, "migration": islands.Migration(5), "seed": 1}
     islands.minimize(sphere, BOX, max_evals=1000, out=tmp_path, **settings)
     resumed = islands.minimize(sphere, BOX, max_evals=2000, out=tmp_path, resume=True, **settings)
@@ -67,3 +70,14 @@ def test_a_subclass_has_its_own_steps_called(kind, method):
     result = islands.minimize(problem, algorithm=type("Own", (kind,), {method: own})(), **settings)
     assert len(calls) == 18
     assert result.fun == islands.minimize(problem, algorithm=kind(), **settings).fun
+
+
+def test_a_subclass_may_give_its_costs_in_single_precision():
+    def best(kind):
+        class Rounding(islands.GA):
+            def observe(self, state, batch, costs, sign):
+                return costs.astype(np.float32).astype(kind)
+
+        return islands.minimize(sphere, BOX, constraints=lambda x: -1, algorithm=Rounding(), max_evals=800, seed=1).fun
+
+    assert best(np.float32) == best(float)
