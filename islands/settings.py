@@ -156,6 +156,8 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
             return check_number(name, value)
         case "seconds" if check_number(name, value) <= 0:
             raise InputError(f"{name} must be more than 0 seconds, not {value!r}")
+        case "seconds" if type(value) is not int:  # NumPy's numbers cannot be written to run.json.
+            return float(value)
         case "switch":
             return check_switch(name, value)
         case "text" if not isinstance(value, str):

@@ -64,7 +64,7 @@ class Coordinator:
             self._restore(stored)
         spent = stored["spent"] if stored else np.zeros(plan.n_islands)
         self._share_budget(spent, stored and stored["budget"])
-        if not (stored or plan.migration.asynchronous) and (first := self._requests()) is not None:
+        if not stored and (first := self._requests()) is not None:
             self.mail[0] = first
         self._released = self.epoch
         self._judge()
@@ -291,5 +291,7 @@ class Coordinator:
     def _judge(self) -> None:
         if self.best_cost < math.inf:
             self.stop = "patience" if self.stalled >= (self.settings.patience or math.inf) else None
+        elif self.summaries[:, BEST_COST].min() < math.inf:  # Resumed in the epoch that found the first value.
+            return
         elif self.summaries[:, NFEV].sum() >= min(max(500, (self.max_evals or 0) // 10), 100_000):
             self.stop = "failures"

@@ -41,8 +41,10 @@ class Repeat:
         return None if math.isnan(row[VALUE]) else point
 
     def take_answer(self, batch: Batch, island: int) -> None:
-        """The others' change is given as a share of their size."""
+        """The others' change is given as a share of their size. A call that failed shows no change."""
         row, value, others = np.array(self.request), batch.values[0], others_of(batch.details(0))
+        if not math.isfinite(value):
+            value = others = math.nan
         row[[mail.SOURCE, VALUE, SIZE]] = island, abs(value - row[VALUE]), abs(value)
         row[OTHERS] = abs(others - row[OTHERS]) / max(abs(others), abs(row[OTHERS]), 1e-3)
         self.request, self.is_out, self.answer = None, False, row[None]

@@ -6,6 +6,7 @@ from time import monotonic
 
 from islands.archipelago.island import Island
 from islands.archipelago.messages import Report
+from islands.archipelago.statistics import EPOCH
 from islands.evaluation.objective import Objective
 from islands.hosts.local import LocalHost
 
@@ -20,7 +21,7 @@ class RoundsHost(LocalHost):
     def work(self, deadline: float = math.inf) -> list[Report]:
         self._deal_orders()
         if not self._is_resumed:  # A checkpoint may have fallen within a round.
-            self.waiting |= {number: island for number, island in self.islands.items() if len(island.wanted())}
+            self.waiting |= {number: island for number, island in self.islands.items() if _is_within_round(island)}
             self._is_resumed = True
         if not self.waiting:
             self._begin_round()
@@ -51,6 +52,11 @@ class RoundsHost(LocalHost):
                 self._reports.append(report)
             elif len(island.wanted()):
                 self.waiting[number] = island
+
+
+def _is_within_round(island: Island) -> bool:
+    """Rows that are scored before their epoch opens would be missing from its report."""
+    return len(island.wanted()) > 0 and island.orders[0].epoch == island.statistics.row[EPOCH]
 
 
 def host_for(islands: list[Island], objective: Objective | None = None) -> LocalHost:

@@ -247,3 +247,35 @@ def test_an_asynchronous_runs_waiting_migrants_are_in_its_checkpoint(tmp_path):
     result = islands.minimize(Interrupting(333), BOX, max_evals=1000, out=tmp_path, migration=migration, **MIXED)
     stored = folders.Folder(tmp_path).read_checkpoint(result.run)["coordinator"]
     assert sum(map(len, [*stored["waiting"], *stored["working"].values()])) > 0
+
+
+@pytest.mark.parametrize("seconds", [np.int64(600), np.float32(600)])
+def test_a_time_limit_from_numpy_is_stored(tmp_path, seconds):
+    islands.minimize(lambda x: x @ x, [(-1, 1)], algorithm="PSO", max_evals=50, max_time=seconds, out=tmp_path)
+    assert islands.resume(tmp_path, lambda x: x @ x, max_evals=80).nfev == 80
+
+
+def test_a_run_that_ended_in_its_first_epoch_goes_on_with_a_larger_budget(tmp_path, assert_same):
+    problem, settings = islands.problems.get("sphere", 3), {"algorithm": "PSO", "seed": 1}
+    settings["migration"] = islands.Migration(interval=20)
+    islands.minimize(problem, max_evals=700, out=tmp_path, **settings)
+    assert islands.resume(tmp_path).stop == "max_evals"
+    assert_same(islands.resume(tmp_path, max_evals=4000), islands.minimize(problem, max_evals=4000, **settings))
+
+
+@pytest.mark.parametrize("stop_at", [20, 33, 34])
+def test_an_asynchronous_run_that_is_interrupted_and_then_extended_lists_every_evaluation(tmp_path, stop_at):
+    calls = []
+
+    def sphere(x):
+        calls.append(x)
+        if len(calls) == stop_at:
+            raise KeyboardInterrupt
+        return x @ x
+
+    settings = {"migration": islands.Migration(2, asynchronous=True), "max_generations": 6, "allow_changed": True}
+    for budget in (35, 35, 75):
+        result = islands.minimize(
+            sphere, [(-5, 5)] * 3, max_evals=budget, seed=1, out=tmp_path, resume=True, **settings
+        )
+    assert len(result.evaluations) == result.nfev == len(calls) - 1

@@ -63,6 +63,26 @@ def test_a_target_is_met_by_the_mean_and_not_by_luck():
     assert (reached.stop, reached.success) == ("target", True) and bowl(reached.x) < 0.8
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_luck_meets_no_target_under_asynchronous_migration(seed):
+    migration = islands.Migration(asynchronous=True)
+    result = islands.minimize(Noisy(5), BOX, max_evals=2000, target=-5, migration=migration, seed=seed)
+    assert (result.stop, result.nfev) == ("max_evals", 2000) and result.fun_error > 0
+
+
+def test_a_repeated_call_that_fails_is_no_sign_of_noise():
+    seen = set()
+
+    def flaky(x):
+        if x.tobytes() in seen:
+            raise OSError("the licence server is down")
+        seen.add(x.tobytes())
+        return islands.Outcome(bowl(x), constraints=[x[0] - 8])
+
+    result = islands.minimize(flaky, BOX, max_evals=3000, on_error="skip", seed=1)
+    assert result.fun_error == 0 and result.fun == bowl(result.x)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_noisy_constraint_holds_in_the_mean(seed):
     random, settings = np.random.default_rng(0), {"max_evals": 6000, "seed": seed}
