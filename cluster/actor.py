@@ -1,4 +1,4 @@
-"""The actor: a long-lived process that houses one object at a time, and keeps nothing of it afterwards."""
+"""The actor: a long-lived process that holds one object, its resident, at a time, and keeps nothing of it after."""
 
 import contextlib
 import gc
@@ -34,7 +34,7 @@ class Actor:
     """Calls and replies are bytes, which Ray passes quickest, and which unpickle as arrays that can be written to."""
 
     def __init__(self, threads: int) -> None:
-        """Ray gives a worker a thread for each CPU that it holds. On a private Ray it holds none: hence `threads`."""
+        """`threads` is for BLAS and OpenMP. Ray would count the CPUs that a worker holds: on a private Ray, none."""
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The user's children must not inherit Ray's handler.
         if threads > 1:
             from threadpoolctl import threadpool_limits
@@ -46,7 +46,7 @@ class Actor:
         return os.getpid()
 
     def move_in(self, parcel: Parcel, scratch: str | None) -> bytes:
-        """`scratch` is a folder to make, for this worker's output, its socket and its copy of the user's sources."""
+        """Unpack and prepare a resident. `scratch` is a folder to make, for output, the socket and user sources."""
         self.leaving = contextlib.ExitStack()
         root = Path(scratch or tempfile.mkdtemp(prefix="islands-worker-"))
         root.mkdir(exist_ok=True)
@@ -68,6 +68,7 @@ class Actor:
         self.server.serve(self.call)
 
     def move_out(self) -> None:
+        """Drop the resident, undo its changes to this process, and kill its children."""
         self.resident: Any = None
         self.leaving.close()
         end_descendants(os.getpid())

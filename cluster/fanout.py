@@ -21,7 +21,7 @@ def fan_out(
     """Yield (index, task(item)) as each is done, with the exception in place of a value where one was raised.
 
     `task` is sent once a worker. An item whose worker dies is tried again. With `joins_in`, this process does items
-    too, whenever the workers have enough.
+    too, whenever the workers have enough, and their exceptions are raised.
     """
     listed = list(items)
     waiting, left, deaths = deque(range(len(listed))), len(listed), Counter[int]()

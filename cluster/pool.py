@@ -1,4 +1,4 @@
-"""A pool of workers that each house a copy of one object. The dead are replaced, and new nodes are used."""
+"""A pool of workers that each hold a copy of one object. The dead are replaced, and new nodes are used."""
 
 import contextlib
 import functools
@@ -33,9 +33,10 @@ TURN = 0.02  # Seconds to wait on sockets before a look at the workers that are 
 
 @dataclass(eq=False)
 class Worker:
-    """`calls` are (reference, tag), oldest first. `since` is when the oldest could have begun.
+    """The driver's record of an actor. `calls` are (reference, tag), oldest first.
 
-    On a private Ray, calls go by a `channel`, and have no reference. The actor answers them all in the call `serving`.
+    `since` is when the oldest could have begun. On a private Ray, calls go by a `channel`, and have no reference.
+    The actor answers them all in the call `serving`.
     """
 
     actor: Any
@@ -247,7 +248,7 @@ class Pool:
         return [node["Resources"] for node in self.ray.nodes() if node["Alive"]]
 
     def _survey(self) -> None:
-        """Hire those that fit. On a cluster that may grow, hire the rest too: its autoscaler sees them waiting."""
+        """Start the workers that fit. On a cluster that may grow, start the rest too, for its autoscaler to see."""
         self.session.check()
         for worker in (*self.ready, *self._starting):
             worker.relay.catch_up()
@@ -258,7 +259,7 @@ class Pool:
         if self.session.may_grow:  # "As many as fit" must not grow a cluster to its limit.
             count = max(count, 1) if self.wanted == math.inf else self.wanted
         for _ in range(int(min(count - len(self.ready) - len(self._starting), 4096))):
-            self._hire()
+            self._start_worker()
         placed = [worker.pid for worker in self._starting]
         if self.ready or (placed and self.ray.wait(placed, timeout=0)[0]):
             self._staffed = self._surveyed
@@ -268,7 +269,7 @@ class Pool:
             self._has_said = True
             self._say(f"Waiting for a node with room for a worker, which needs {self.needs}.")
 
-    def _hire(self) -> None:
+    def _start_worker(self) -> None:
         if self.session.warm and self._is_plain:
             actor, pid = self.session.warm.pop()
         else:

@@ -50,7 +50,7 @@ class Session:
         return any(process.poll() is not None for process in self.processes)
 
     def check(self) -> None:
-        """Ray ends the whole process, without a word, at the first call that finds its raylet dead."""
+        """Raise if Ray has died. Ray itself would silently end this process at the next call."""
         if self.has_died:
             raise ClusterError("Ray's own processes have died, perhaps for lack of memory. The next run starts afresh")
 
@@ -95,7 +95,7 @@ def _leave() -> None:
 
 @functools.cache
 def _give_way(ray: Any) -> None:
-    """A process has one connection to Ray. Ours, when it is idle, ends as the user's `ray.init` begins."""
+    """Make the user's `ray.init` end our session first, if that is idle, since a process can have only one."""
     init = ray.init
 
     @functools.wraps(init)
@@ -161,7 +161,7 @@ def _join(address: str) -> Session:
 
 
 def _init(ray: Any, ip: str | None, **options: Any) -> None:
-    """Ray's processes die with the thread that started them, so it gets one that lasts. That spares SIGTERM too."""
+    """Call `ray.init` in a lasting thread: Ray's processes die with theirs. It then sets no SIGTERM handler."""
     outcome: Future[None] = Future()
 
     def start() -> None:

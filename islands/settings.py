@@ -93,6 +93,11 @@ class Settings:
     def on_ray(self) -> bool:
         return bool(self.workers or self.address or self.timeout or self.resources)
 
+    @property
+    def worker_count(self) -> int:
+        """How many workers evaluate, or -1 for as many as fit."""
+        return self.workers or (-1 if self.address or self.resources else 1)
+
     def code(self, name: str) -> Callable[..., Any] | None:
         """The callable in that setting, loaded if it was given by name."""
         value = getattr(self, name)

@@ -12,7 +12,7 @@ AVERAGING = AveragingCMAES()
 
 
 def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
-    """A user's subclass stays as it is."""
+    """The recipe that takes the place of `recipe` on such a problem. A user's subclass stays as it is."""
     if noisy and type(recipe) is ModelBased:
         return ModelBased(recipe.population, smooth=True)
     if noisy and type(recipe) is FrontHGAPSO:

@@ -29,7 +29,7 @@ ESTIMATE = -1  # In place of a find's origin: it is the island's answer so far, 
 
 @dataclass(frozen=True)
 class AveragingCMAES(Recipe):
-    """Its members are the last generation, whatever their luck. It admits no migrant, whose value may be luck too."""
+    """CMA-ES whose members are just its last generation. It admits no migrants, since their values are noisy too."""
 
     def start(self, habitat: Habitat) -> SimpleNamespace:
         dim, least = habitat.dim, max(habitat.size, 4 + int(3 * math.log(habitat.dim)))

@@ -42,9 +42,13 @@ RECIPES: dict[str, type[Recipe]] = {
         ModelBased,
         CrowdingGA,
         Annealing,
+        FrontHGAPSO,
+        NSGA2,
+        NSGA3,
+        MOEAD,
+        MOPSO,
     )
 }
-RECIPES |= {recipe.__name__: recipe for recipe in (FrontHGAPSO, NSGA2, NSGA3, MOEAD, MOPSO)}
 RECIPES |= {"NSGA-II": NSGA2, "NSGA-III": NSGA3, "MOEA/D": MOEAD, "MOEA-D": MOEAD}
 
 

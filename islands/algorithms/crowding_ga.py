@@ -131,7 +131,7 @@ def _admit(ga: Population, slots: np.ndarray, points: np.ndarray, costs: np.ndar
 
 @dataclass(frozen=True)
 class CrowdingGA(SizedRecipe):
-    """It learns which crossovers pay. It sends children to `Annealing` islands, and takes back the results."""
+    """A crowding GA that adapts its choice of crossover. `Annealing` islands improve its children and return them."""
 
     role = "breeds"
     ask_kernel, tell_kernel = _ask, _tell

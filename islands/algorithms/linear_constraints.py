@@ -29,7 +29,10 @@ def linear_constraints(constraints: Sequence[Constraint], space: Space) -> "Line
 
 
 class LinearConstraints:
-    """Distances are in shares of the variables' ranges. Choices, orders and whole numbers on a log scale never move."""
+    """Projects candidates on the linear constraints, with distances in shares of the variables' ranges.
+
+    Choices, orders and whole numbers on a log scale never move.
+    """
 
     is_shared = True  # A recipe's state may hold it, and a checkpoint leaves it out.
 

@@ -45,7 +45,7 @@ class Habitat:
 
 
 class Individuals(NamedTuple):
-    """Those who travel between islands, a row each."""
+    """Migrants or exchanged children, a row each."""
 
     genes: np.ndarray
     costs: np.ndarray

@@ -32,7 +32,7 @@ class Asynchronous(Coordinator):
 
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
         self.epochs = [0] * plan.n_islands
-        """How many each island has finished."""
+        """How many epochs each island has finished."""
         self.waiting: list[dict[int, np.ndarray]] = [{} for _ in range(plan.n_islands)]
         """Each island's mail, by source."""
         self.working: dict[int, np.ndarray] = {}
@@ -73,7 +73,7 @@ class Asynchronous(Coordinator):
             del self.working[island]
             self.summaries[island], self.granted[island] = summary, summary[NFEV]
             self.details[island] = report.details.get(island)
-            if summary[HALT] >= MAX_GENERATIONS:  # For good. It may yet get more budget, or its target prove luck.
+            if summary[HALT] >= MAX_GENERATIONS:  # Other halts may be lifted: by more budget, or by finding noise.
                 self._halts[island] = int(summary[HALT])
         separate(self.summaries)
         report.summaries[:, SEPARATION] = self.summaries[report.islands, SEPARATION]
@@ -116,8 +116,8 @@ class Asynchronous(Coordinator):
         super()._restore(stored)
         self.epochs, self.waiting, self.working = stored["epochs"], stored["waiting"], stored["working"]
 
-    def _judge(self) -> None:
-        super()._judge()
+    def _check_stop(self) -> None:
+        super()._check_stop()
         if self._is_at_target and not self._awaits_repeat:
             self.stop = "target"
 

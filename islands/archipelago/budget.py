@@ -38,7 +38,7 @@ class Budget:
         self.intervals = np.full(plan.n_islands, float(plan.interval or math.inf))
         self.strides = np.array(plan.strides or [math.inf] * plan.n_islands, dtype=float)
         self.shares: dict[int, np.ndarray] = dict(stored["shares"]) if stored else {}
-        """By the first epoch in which they hold."""
+        """The islands' limits, by the first epoch in which they hold."""
         if not self.shares or self._latest.sum() != self.max_evals:
             shares = self._split(self.max_evals, plan.weights)
             enough = (shares >= spent).all()
@@ -54,7 +54,7 @@ class Budget:
         return summaries[:, NFEV].sum() < self.max_evals and MAX_EVALS in summaries[:, HALT]
 
     def review(self, epoch: int, summaries: np.ndarray) -> None:
-        """Take in how an epoch ended."""
+        """After an epoch, pass the unused shares of islands that have stopped for good to the others."""
         if self.max_evals == math.inf or max(summaries[:, HALT].tolist()) < MAX_GENERATIONS:
             return
         stopped = summaries[:, HALT] >= MAX_GENERATIONS

@@ -1,4 +1,4 @@
-"""The coordinator: gives the islands their orders, routes who travels between them, and judges when to stop."""
+"""The coordinator: gives the islands their orders, routes their migrants, and decides when to stop."""
 
 import dataclasses
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 import topologies
 from islands.algorithms.layout import UNKNOWN_BUDGET
-from islands.algorithms.presets import PRESETS, constrained
+from islands.algorithms.presets import constrained, is_preset
 from islands.algorithms.stream import derive
 from islands.archipelago import exchange, mail, statistics
 from islands.archipelago.allocator import Allocator
@@ -32,21 +32,23 @@ SHOWN = {"best": "held"} | {name: name for name in ("current", "mean", "diversit
 
 
 class Coordinator:
-    """Epochs close in order, once every island has reported. Those who leave in one arrive `delay` epochs late.
+    """The coordinator of synchronous migration. Epochs close in order, once every island has reported.
 
-    The epoch in which a limit ends the run stays open, so that a raised limit goes on as if it had never been there.
+    Migrants arrive `delay` epochs late. The epoch in which a limit ends the run stays open, so that the run goes on
+    unchanged if the limit is raised.
     """
 
     def __init__(self, plan: Plan, settings: Settings, stored: dict[str, Any] | None = None) -> None:
         self.plan, self.settings = plan, settings
         self.max_evals = max_evals_of(settings, plan.space)
+        self.max_generations = float(settings.max_generations or math.inf)
         self.goal = -math.inf if settings.target is None else cost_of(plan.sign * settings.target, 0.0, 1.0)
         self.everyone, self.no_mail = np.arange(plan.n_islands), mail.empty(plan.space.dim + plan.traits)
         self.epoch, self.best_cost, self.stalled = 0, math.inf, 0
         self.mail: dict[int, np.ndarray] = {}
-        """By the epoch at whose start it arrives."""
+        """Migrants and other rows on their way, by the epoch at whose start they arrive."""
         self.reports: dict[int, list[Report]] = defaultdict(list)
-        """Those of the epochs that are open."""
+        """The reports of the epochs that are open."""
         self._heard: dict[int, dict[float, float]] = defaultdict(dict)
         """By epoch, the islands that have reported, and what halted each."""
         self.summaries = statistics.first_rows(self.everyone, plan.space.dim)
@@ -54,9 +56,7 @@ class Coordinator:
         self.log, self.archive = Log(), Archive(plan.space, stored and stored.get("archive"))
         self.noise, self.tested = Noise(found=bool(settings.noisy)), 0
         """`tested` counts the evaluations that a noisy run's finalists have had."""
-        self._checks_noise = (
-            settings.noisy is None and isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
-        )
+        self._checks_noise = settings.noisy is None and is_preset(settings.algorithm)
         self.front = Front(plan.goals, plan.space.dim, stored and stored["front"]) if plan.goals else None
         self.is_constrained = bool(stored and stored.get("is_constrained"))
         self.stop: str | None = None
@@ -67,7 +67,7 @@ class Coordinator:
         if not stored and (first := self._requests()) is not None:
             self.mail[0] = first
         self._released = self.epoch
-        self._judge()
+        self._check_stop()
 
     @property
     def target(self) -> float:
@@ -111,7 +111,7 @@ class Coordinator:
                 heard.update(zip(islands, report.summaries[:, HALT].tolist(), strict=True))
 
     def settle(self) -> bool:
-        """Settle the next epoch, if all its reports are in."""
+        """If all the oldest open epoch's reports are in, close it or stop the run, and return True."""
         if self.stop or len(self._heard[self.epoch]) < self.plan.n_islands:
             return False
         report = merged(self.reports[self.epoch])
@@ -120,7 +120,7 @@ class Coordinator:
         if self.plan.n_islands > 1:
             statistics.separate(self.summaries)
         halts = set(self._heard[self.epoch].values())
-        if self.noise.found and TARGET in halts:  # It was luck.
+        if self.noise.found and TARGET in halts:  # One noisy value met it.
             halts = halts - {TARGET} | {0}
         if TARGET in halts or (0 not in halts and not self.budget.has_more(self.summaries)):
             self.stop = HALTS[int(min(halts - {0}))]
@@ -214,7 +214,7 @@ class Coordinator:
                 self.receive([report.only(working)])
 
     def _share_budget(self, spent: np.ndarray, stored: Any) -> None:
-        """A noisy run keeps some back for its finalists."""
+        """Divide the budget among the islands. A noisy run keeps some back for its finalists."""
         plan, total = self.noise.plan_for(self.plan), self.max_evals and self.max_evals - self.tested
         if total and self.max_evals and self.noise.found:
             total -= int(max(0, min(reserve_of(self.max_evals, plan.objectives), total - spent.sum())))
@@ -232,7 +232,7 @@ class Coordinator:
         return report
 
     def _requests(self) -> np.ndarray | None:
-        """The coordinator's own mail."""
+        """Rows of mail that ask for a repeated evaluation, or that tell the islands of noise."""
         budget = (self.max_evals or UNKNOWN_BUDGET * self.plan.space.dim) * self._checks_noise
         return self.noise.requests(self.plan, self.summaries, self.details, budget)
 
@@ -243,7 +243,7 @@ class Coordinator:
         return ~np.isin(self.everyone, list(self._heard[epoch]))
 
     def _open_reports(self, peeks: Sequence[Report]) -> list[Report]:
-        """One for each epoch that has not closed."""
+        """A merged report for each epoch that has not closed."""
         reports = defaultdict(list, {epoch: list(heard) for epoch, heard in self.reports.items()})
         for peek in peeks:
             if peek.epoch >= self.epoch and peek.islands[0] not in self._heard.get(peek.epoch, ()):
@@ -252,12 +252,11 @@ class Coordinator:
         return [merged(reports[epoch]) for epoch in epochs if reports[epoch]]
 
     def _orders(self, islands: np.ndarray, epoch: int, arrivals: np.ndarray, grant: Grant) -> Orders:
-        max_generations = float(self.settings.max_generations or math.inf)
         until, most, generations, outlook = grant
-        return Orders(islands, epoch, arrivals, generations, until, max_generations, most, self.target, outlook)
+        return Orders(islands, epoch, arrivals, generations, until, self.max_generations, most, self.target, outlook)
 
     def _route(self, report: Report) -> np.ndarray:
-        """Everyone who leaves, sorted by target, with migrants first."""
+        """The mail that follows from a report, sorted by target, with migrants first."""
         plan, report = self.plan, self._hear(report)
         rows = mail.along(self._edges(), report.emigrants, plan.n_islands) if plan.n_islands > 1 else self.no_mail
         if len(report.exchanged):
@@ -271,7 +270,7 @@ class Coordinator:
         return rows.take(rows[:, mail.TARGET].argsort(kind="stable"), axis=0)
 
     def _edges(self) -> np.ndarray:
-        """Those that carry migrants in this epoch."""
+        """The edges that carry migrants in this epoch."""
         plan, graph, seed = self.plan, self.plan.topology, derive(self.plan.seed, "route", self.epoch)
         if not isinstance(graph, topologies.Topology):
             shown = {name: self.summaries[:, statistics.COLUMNS.index(of)].copy() for name, of in SHOWN.items()}
@@ -286,9 +285,9 @@ class Coordinator:
             advanced = self.front.has_advanced()
         self.best_cost, self.stalled = best_cost, 0 if advanced else self.stalled + 1
         self.epoch += 1
-        self._judge()
+        self._check_stop()
 
-    def _judge(self) -> None:
+    def _check_stop(self) -> None:
         if self.best_cost < math.inf:
             self.stop = "patience" if self.stalled >= (self.settings.patience or math.inf) else None
         elif self.summaries[:, BEST_COST].min() < math.inf:  # Resumed in the epoch that found the first value.

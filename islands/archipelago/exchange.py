@@ -26,7 +26,7 @@ def side_of(number: int, recipe: Recipe, plan: Plan, state: Any) -> "Loans | Chi
 
 
 class Children:
-    """An island's side of breeding. A swarm's results travel as its finds."""
+    """An island's part in the exchange of children. A GA sends them, and a swarm reports where they led as optima."""
 
     hosted = None
 
@@ -46,7 +46,7 @@ class Children:
 
 
 class Loans:
-    """An island's side of lending. `hosted` has a row an elite that it hosts: its slot, its cost and its home."""
+    """An island's part in lending elites. `hosted` has a row a borrowed elite: slot, cost, home island, home slot."""
 
     def __init__(self, number: int, recipe: Recipe, plan: Plan, state: Any) -> None:
         self.number, self.recipe, self.state, self.traits = number, recipe, state, plan.traits
@@ -69,7 +69,7 @@ class Loans:
         return slots
 
     def depart(self, seed: int) -> np.ndarray:
-        """Who leaves at the end of the epoch. It changes nothing, and may be called again."""
+        """A GA's elites, or those that a swarm has improved. It changes nothing, and may be called again."""
         if self.recipe.role == "ga":
             positions, costs = self.recipe.members(self.state)
             elites = costs.argsort(kind="stable")[: min(MOST_ELITES, len(costs) // 2 or 1)]

@@ -40,14 +40,14 @@ class Measured(NamedTuple):
 
 
 class Finalists:
-    """Two rounds halve the field, and a third measures the winner. Islands carry out its orders, outside any epoch."""
+    """Two rounds eliminate finalists, and a third measures the winner. Islands evaluate them outside any epoch."""
 
     def __init__(self, plan: Plan, stored: dict[str, Any]) -> None:
         self.plan, self.genes, self.budget = plan, stored["genes"], stored["budget"]
         self.has_favourite = stored["has_favourite"]
         """Whether the first is an averaged answer."""
         self.answers = {key: Batch(**batch) for key, batch in stored.get("answers", {}).items()}
-        """By round and by number within it."""
+        """The scored chunks, by round and by number within it."""
         self._out: dict[int, tuple[int, int]] = {}
 
     @property
@@ -68,7 +68,7 @@ class Finalists:
         return orders
 
     def receive(self, report: Report) -> bool:
-        """True unless it is a replay."""
+        """Take in a chunk's answers. False if they were already in."""
         if (key := self._out.get(report.epoch)) is None or key in self.answers:
             return False
         self.answers[key] = report.evaluations[0][2]
@@ -99,7 +99,7 @@ class Finalists:
         return {(turn, start // CHUNK): rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)}
 
     def _field(self, turn: int) -> list[int]:
-        """Who is left in a round, best first."""
+        """The finalists that are left in a round, best first."""
         if turn == 0:
             return list(range(len(self.genes)))
         field = self._field(turn - 1)

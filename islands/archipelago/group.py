@@ -38,7 +38,7 @@ PLAIN_METHODS = ("ask", "tell", "members", "receive", "admission", "welcome", "f
 
 
 class Group:
-    """An epoch in which anything unusual happens, such as a limit, is left for the islands to finish one by one."""
+    """Steps a host's islands in shared kernel calls. If one halts or needs Python, they finish the epoch singly."""
 
     def __init__(self, islands: Sequence[Island], objective: Objective) -> None:
         self.islands, self.objective = islands, objective
@@ -60,7 +60,7 @@ class Group:
         )
 
     def run(self, orders: Orders, deadline: float) -> Report | None:
-        """Carry out an order for each island, or as much of them as is plain."""
+        """Carry out an order for each island. None if they must finish it singly."""
         rows, policy, arrivals = self.rows, self.policy, orders.arrivals.copy()
         limits = orders.max_generations, orders.max_evals, orders.target
         if not _arrive(rows, self.members, arrivals, orders.epoch, policy.replace, *limits):

@@ -32,8 +32,20 @@ from islands.evaluation.objective import Objective
 NO_ROWS = np.empty(0, dtype=np.int64)
 
 
+def score_rows(objective: Objective, batch: Batch, rows: np.ndarray, island: int, deadline: float) -> None:
+    """Score some rows of a batch. The answers so far are kept if a call raises."""
+    part = batch.take(rows)
+    try:
+        objective.score(part, island, deadline)
+    finally:
+        batch.put(rows, part)
+
+
 class Island:
-    """It can be stored at any moment, even with a generation half scored: `batch` holds the answers so far."""
+    """A population with its statistics and its queue of orders.
+
+    It can be stored at any moment, even with a generation half scored: `batch` holds the answers so far.
+    """
 
     def __init__(self, number: int, plan: Plan, stored: Any = None, evaluations: Evaluations | None = None) -> None:
         self.number, self.plan, self.evaluations = number, plan, evaluations
@@ -42,11 +54,10 @@ class Island:
         self.orders: deque[Order] = deque()
         self.batch: Batch | None = None
         self.claimed = NO_ROWS
-        """Where evaluations are shared, the rows of the batch that this island pays for in this round."""
+        """Where evaluations are shared, the rows of the batch that this island evaluates in this round."""
         self.arrived = mail.NOBODY
         self._set_aside: tuple[Batch | None, np.ndarray] | None = None
         """The batch and its claimed rows, while the island tests a noisy run's finalists."""
-        self._keeps = plan.keep_evaluations or plan.objectives > 1
         if stored:
             self._restore(stored)
 
@@ -78,7 +89,7 @@ class Island:
                     self._claim(batch, self.evaluations, order.max_evals - self.progress()[0])
                 if np.count_nonzero(batch.scored) == len(batch.scored):
                     self.batch = None
-                    population.tell(batch, self.statistics.enter(batch, self.plan.sign, self._keeps))
+                    population.tell(batch, self.statistics.enter(batch, self.plan.sign, self.plan.reports_evaluations))
                 elif len(self.wanted()) or self.progress()[0] < order.max_evals:  # Or another island has its rows.
                     return None
                 else:  # The budget ends within this generation.
@@ -105,14 +116,10 @@ class Island:
         if affordable and self.evaluations is None and not np.count_nonzero(batch.scored):
             objective.score(batch, self.number, deadline)
         elif len(rows := self.wanted()):
-            part = batch.take(rows)
-            try:
-                objective.score(part, self.number, deadline)
-            finally:
-                batch.put(rows, part)
+            score_rows(objective, batch, rows, self.number, deadline)
 
     def share_evaluations(self) -> None:
-        """Hand over the rows that it has paid for in this round."""
+        """Add the rows that it has evaluated in this round to the shared evaluations."""
         if self.evaluations is not None and self.batch is not None and len(self.claimed) and not self._set_aside:
             self.evaluations.add(self.batch.take(self.claimed[self.batch.scored[self.claimed]]))
             self.claimed = self.claimed[~self.batch.scored[self.claimed]]
@@ -128,7 +135,7 @@ class Island:
         return row.item(NFEV) + uncounted, row.item(HELD)
 
     def report(self, epoch: int | None = None, halt: int = 0) -> Report:
-        """How things stand, a half-scored generation included. It changes nothing."""
+        """The island's report, with any half-scored generation counted. It changes nothing."""
         statistics, arrived, number = self.statistics, self.arrived, self.number
         if (batch := self._own[0]) is not None:
             self._enter_scored(statistics := statistics.copy(), batch)
@@ -218,7 +225,7 @@ class Island:
             note_pause(objective, began)
 
     def _claim(self, batch: Batch, evaluations: Evaluations, room: float) -> None:
-        """A repeat is paid for, though it is known."""
+        """Choose the rows to evaluate. A point that is repeated to test for noise is among them, though cached."""
         if self.population.repeat.is_out and not batch.scored[0] and room:
             batch.scored[0] = True
             self.claimed, batch.scored[0] = np.append(0, evaluations.claim(batch, room - 1, self.number)), False
@@ -227,7 +234,7 @@ class Island:
 
     def _enter_scored(self, statistics: Statistics, batch: Batch) -> bool:
         if len(rows := batch.scored.nonzero()[0]):
-            statistics.enter(batch.take(rows), self.plan.sign, self._keeps)
+            statistics.enter(batch.take(rows), self.plan.sign, self.plan.reports_evaluations)
         return len(rows) > 0
 
     def _test(self, order: Order, objective: Objective | None, deadline: float) -> Report | None:

@@ -12,7 +12,7 @@ SPACING = 0.005  # Past that, an epoch is logged only if it is this much later t
 
 
 class Log:
-    """Improvements and evaluations are always kept."""
+    """Past `MOST_ROWS`, history and migrations are thinned. Improvements and evaluations are always kept."""
 
     def __init__(self, rows: int = 0, next_epoch: float = 0) -> None:
         self.entries: list[Report] = []
@@ -28,7 +28,7 @@ class Log:
             self.add_evaluations(entry)
 
     def add_evaluations(self, report: Report) -> None:
-        """With no rows of history or migrations."""
+        """Log only a report's improvements and evaluations."""
         self.entries.append(
             entry_of(report._replace(summaries=report.summaries[:0], arrived=report.arrived[:0].copy()))
         )

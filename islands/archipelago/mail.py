@@ -1,4 +1,4 @@
-"""Individuals on their way between islands. Each is a row, so that any number are routed and logged as one matrix."""
+"""Mail: individuals on their way between islands, a row each, so that all are routed and logged as one matrix."""
 
 import numpy as np
 

@@ -20,7 +20,7 @@ Accepted = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Migrants:
-    """Where the policy's `choose` and `place` are the built-in ones, each way takes a single kernel call."""
+    """Applies the migration policy to one island. With the built-in policy, each direction is one kernel call."""
 
     def __init__(self, number: int, recipe: Recipe, plan: Plan, state: Any) -> None:
         self.number, self.recipe, self.state, self.policy = number, recipe, state, plan.migration

@@ -28,7 +28,7 @@ EXPLORING = (0.03, 0.35)  # this much for noise that is not faint, and for noise
 
 @dataclass
 class Noise:
-    """All fields are stored in the checkpoint."""
+    """What is known of noise. `sent` and `heard` count the repeated evaluations that were requested and reported."""
 
     found: bool = False
     is_faint: bool = False
@@ -37,7 +37,7 @@ class Noise:
     sent: int = 0
     heard: int = 0
     spread: float = math.nan
-    """Of the values in the first epoch that had any."""
+    """The range of the values in the first epoch that had any."""
     estimates: dict[int, tuple[float, np.ndarray]] = field(default_factory=dict)
     """For each island that averages, its typical cost and its answer."""
 
@@ -46,7 +46,7 @@ class Noise:
         return self.sent > self.heard
 
     def hear(self, report: Report, plan: Plan) -> Report:
-        """Take in what bears on noise. Returns the report without the repeats."""
+        """Read a report's repeated evaluations and averaged answers. Returns it without the repeats."""
         if math.isnan(self.spread) and (best := report.summaries[:, BEST_COST].min()) < INFEASIBLE:
             means = report.summaries[:, MEAN]
             self.spread = float(means[means < INFEASIBLE].max(initial=best) - best)

@@ -59,6 +59,16 @@ class Plan:
         return len(self.goals) if self.goals else 1
 
     @functools.cached_property
+    def reports_evaluations(self) -> bool:
+        """Whether reports carry every evaluation, for the table or for the front."""
+        return self.keep_evaluations or self.objectives > 1
+
+    @functools.cached_property
+    def only_breeds(self) -> np.ndarray:
+        """Which islands have no share of the budget, and so are never asked for candidates."""
+        return np.array([not any(prior) for prior in self.priors or [[1]] * self.n_islands])
+
+    @functools.cached_property
     def roles(self) -> np.ndarray:
         return np.array([recipe.role or "" for recipe in self.recipes])
 

@@ -10,7 +10,7 @@ from typing import Any
 import topologies
 from islands.algorithms.catalogue import RECIPES, recipe_from
 from islands.algorithms.layout import Layout, Request
-from islands.algorithms.presets import PRESETS, fronts
+from islands.algorithms.presets import PRESETS, fronts, is_preset
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
 from islands.archipelago.plan import SCHEDULE, Plan, max_evals_of, partnered, split
@@ -40,7 +40,7 @@ def make_plan(
     compiled: bool = False,
     stored: Any = None,
 ) -> Plan:
-    """`unwatched` says that the objective is `compiled` and nothing is judged between epochs.
+    """`unwatched` says that the objective is `compiled`, and that no callback, patience or front needs short epochs.
 
     `stored` is the plan in a run's folder. It holds, whatever the presets would now choose.
     """
@@ -53,8 +53,8 @@ def make_plan(
         raise InputError(f"n_islands is {n_islands:,}, but the limit is {MOST_ISLANDS:,}")
     request = Request(space.dim, max_evals, n_islands, settings.population, settings.max_generations, space)
     request = request._replace(objectives=objectives, parallel=_parallel(settings), repeatable=settings.repeatable)
-    is_preset = isinstance(settings.algorithm, str) and settings.algorithm in PRESETS
-    if stored and is_preset:
+    has_preset = is_preset(settings.algorithm)
+    if stored and has_preset:
         recipes = [recipe_from(table) for table in stored["recipes"]]
         layout = Layout(recipes, stored["sizes"], stored["weights"], epoch_evals=1, exchange=stored["exchange"])
         topology = _resolved(topology, len(recipes), derive(seed, "topology"))
@@ -81,7 +81,7 @@ def make_plan(
     elif interval is None:
         interval = _interval(budgets[0] and budgets[0] // layout.sizes[0], len(layout.recipes), unwatched)
     remembers = layout.shares_evaluations or any(recipe.needs_evaluations for recipe in layout.recipes)
-    remembers = remembers or (is_preset and not settings.noisy and _is_worth_caching(settings, space, compiled))
+    remembers = remembers or (has_preset and not settings.noisy and _is_worth_caching(settings, space, compiled))
     screens = first_constraints(settings.constraints, settings.check_first, linear=(space.kinds != REAL).any())
     plan = Plan(
         space=space,
@@ -113,12 +113,11 @@ def make_plan(
 
 
 def _parallel(settings: Settings) -> int | None:
-    """Only a run that is not repeatable may look at the machine."""
+    """The evaluations planned to be out at once. Only in a run that is not repeatable do they follow the machine."""
     if settings.parallel or settings.repeatable:
         return settings.parallel
-    is_open = settings.workers < 0 or (not settings.workers and (settings.address or settings.resources))
-    if not is_open:
-        return settings.workers or 1
+    if settings.worker_count > 0:
+        return settings.worker_count
     shadowing.check_unshadowed("cluster")
     from cluster import cpu_count
 

@@ -35,8 +35,9 @@ class Call:
 
 
 class Pooled(Asynchronous):
-    """A repeatable run makes its calls in rounds, and learns only when a round is in, so the clock plays no part.
+    """The coordinator of a run with `parallel` or `repeatable=False`. It holds the islands, and issues their calls.
 
+    A repeatable run makes its calls in rounds, and learns only when a round is in, so the clock plays no part.
     Otherwise answers are learnt as they come, and an island goes on without its slowest if a worker would be idle.
     Islands have no budgets of their own, and are asked at the last moment.
     """
@@ -50,7 +51,6 @@ class Pooled(Asynchronous):
         self._ends: dict[int, list[float]] = held["ends"]
         """The generation and the evaluation with which each island's epoch ends."""
         self._reviews: int = held["reviews"]
-        self._only_breeds = np.array([not any(prior) for prior in plan.priors or [[1]] * plan.n_islands])
         self._lowest = math.inf
         super().__init__(plan, settings, stored)
 
@@ -77,7 +77,7 @@ class Pooled(Asynchronous):
         return True
 
     def orders(self, run_ahead: bool = False) -> list[Orders]:
-        """None: the islands get theirs directly."""
+        """None go to the host: `_order` gives them to the islands."""
         return []
 
     def issue(self, count: float, may_hurry: bool = True) -> Iterator[Call]:
@@ -91,7 +91,7 @@ class Pooled(Asynchronous):
             if call := self._next_call(count):
                 count -= len(call.rows)
                 yield call
-            elif not (may_hurry and self._hurry()):
+            elif not (may_hurry and self._skip_slow_calls()):
                 return
 
     def take_answers(self) -> None:
@@ -127,13 +127,13 @@ class Pooled(Asynchronous):
             stop: str | None = "target"
         elif not self.calls and self._left() <= 0:
             stop = "max_evals"
-        elif not self.calls and self._only_breeds.sum() + len(self._halts) >= self.plan.n_islands:
+        elif not self.calls and self.plan.only_breeds.sum() + len(self._halts) >= self.plan.n_islands:
             stop = HALTS[min(self._halts.values())]
         elif self._is_epoch_over():
             stop = None
         else:
             return False
-        self._look()
+        self._update_summaries()
         self.stop = stop
         if not stop:
             self._end_epoch()
@@ -173,12 +173,12 @@ class Pooled(Asynchronous):
         while not self.plan.interval and self._is_epoch_over():  # A round may be longer than an epoch.
             self.budget.review(self._reviews, self.summaries)
             self._reviews += 1
-        for number in np.flatnonzero(self._only_breeds).tolist():
+        for number in np.flatnonzero(self.plan.only_breeds).tolist():
             self._order(number)
             self._report(number, may_ask=False)
         self._close_epoch()
 
-    def _look(self) -> None:
+    def _update_summaries(self) -> None:
         """Bring the summaries up to date with the islands that are in the middle of an epoch."""
         for number in self.working:
             peek = self.islands[number].report()
@@ -191,9 +191,9 @@ class Pooled(Asynchronous):
         if number not in self.working:
             self.working[number], row = self._collect(number), island.statistics.row
             ends = (row[NIT] + interval, math.inf) if interval else (math.inf, max(self._due[number], row[NFEV] + 1))
-            self._ends[number] = [0.0, 0.0] if self._only_breeds[number] else [float(end) for end in ends]
+            self._ends[number] = [0.0, 0.0] if self.plan.only_breeds[number] else [float(end) for end in ends]
         generations, evaluations = self._ends[number]
-        most, epoch = float(self.settings.max_generations or math.inf), self.epochs[number]
+        most, epoch = self.max_generations, self.epochs[number]
         order = Order(number, epoch, self.working[number], generations, evaluations, most, math.inf, -math.inf)
         island.orders.append(order)
 
@@ -221,7 +221,7 @@ class Pooled(Asynchronous):
         behind[[len(island.population.x0) > 0 for island in self.islands]] = 0
         for number in behind.argsort(kind="stable").tolist():
             island = self.islands[number]
-            if not (self._only_breeds[number] or len(island.claimed)):
+            if not (self.plan.only_breeds[number] or len(island.claimed)):
                 self._advance(number, may_ask=True)
             out = {row for call in self._awaited(number) for row in call.rows.tolist()} if len(island.claimed) else ()
             if island.batch is not None and (rows := [row for row in island.wanted().tolist() if row not in out]):
@@ -234,7 +234,7 @@ class Pooled(Asynchronous):
     def _awaited(self, number: int) -> list[Call]:
         return [call for call in self.calls if call.island == number and not call.is_late]
 
-    def _hurry(self) -> bool:
+    def _skip_slow_calls(self) -> bool:
         """Let the island with the most of its batch in go on without the rest. False if none can."""
         waiting = [self.islands[number] for number in sorted({c.island for c in self.calls if not c.is_late})]
         able: list[Any] = [
@@ -245,7 +245,7 @@ class Pooled(Asynchronous):
         island = max(able, key=lambda each: each.batch.scored.mean())
         for call in self._awaited(island.number):
             call.is_late = True
-        self._go_on(island)
+        self._fail_unanswered(island)
         return True
 
     def _cut_remainders(self, count: float) -> None:
@@ -258,9 +258,9 @@ class Pooled(Asynchronous):
         for island in working if ready < FULL * count else ():
             if 0 < len(island.claimed) <= REMAINDER * len(island.batch or ()) and not island.population.recipe.waits:
                 self.evaluations.withdraw(island.batch.genes[island.claimed])
-                self._go_on(island)
+                self._fail_unanswered(island)
 
-    def _go_on(self, island: Any) -> None:
+    def _fail_unanswered(self, island: Any) -> None:
         """Tell the island that the rows with no answer have failed."""
         island.share_evaluations()
         batch, missing = island.batch, ~island.batch.scored
@@ -272,7 +272,7 @@ class Pooled(Asynchronous):
         """Late answers count, and are shared. A new best joins its island as a migrant would."""
         plan, counts, number = self.plan, island.statistics, island.number
         before = counts.row[BEST_COST]
-        costs = counts.enter(part, plan.sign, plan.keep_evaluations or plan.objectives > 1)
+        costs = counts.enter(part, plan.sign, plan.reports_evaluations)
         counts.row[NIT] -= 1
         self.evaluations.add(part)
         if costs.min() < before and plan.objectives == 1:

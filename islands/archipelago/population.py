@@ -1,4 +1,4 @@
-"""A recipe at work on an island: its state, and what lies between its asks and tells and the island's batches."""
+"""An island's recipe and its state. It turns what the recipe asks into batches, and scored batches into tells."""
 
 import dataclasses
 import math
@@ -30,7 +30,7 @@ class Population:
     def __init__(self, number: int, plan: Plan, evaluations: Evaluations | None, stored: dict[str, Any]) -> None:
         self.number, self.plan, self.evaluations = number, plan, evaluations
         self.facts = stored.get("facts", {"constrained": False, "noisy": False})
-        """What has been learnt of the problem."""
+        """Whether the problem has proved to be constrained, and whether noisy."""
         self.asked, self.finished = stored.get("asked", 0), stored.get("finished", False)
         """How many rows the recipe last asked for, and whether that was none."""
         self.violations = Violations(plan.linear, plan.objectives == 1, stored.get("violations"))
@@ -39,9 +39,8 @@ class Population:
 
     @property
     def needs_python(self) -> bool:
-        """Whether the compiled loop would miss something."""
-        plan = self.plan
-        return plan.keep_evaluations or plan.objectives > 1 or len(self.x0) > 0 or self.repeat.request is not None
+        """Whether the next generation needs a step that the compiled loop lacks."""
+        return self.plan.reports_evaluations or len(self.x0) > 0 or self.repeat.request is not None
 
     def ask(self, own: Statistics) -> Batch | None:
         candidates = self.steps.ask() if self.steps else self._checked(self.recipe.ask(self.state))
@@ -88,7 +87,7 @@ class Population:
         return self._learn("noisy", self.x0 if math.isnan(row[mail.COST]) else best)
 
     def arrive(self, arrivals: np.ndarray, row: np.ndarray, epoch: int, is_open: bool) -> np.ndarray:
-        """As `Migrants.arrive`."""
+        """`Migrants.arrive`, with violations converted to this island's units."""
         offered, self.repeat.answer = self.violations.arriving(arrivals), None
         arrived = self.migrants.arrive(offered, row, epoch, is_open)
         if offered is not arrivals:
@@ -96,7 +95,7 @@ class Population:
         return arrived
 
     def depart(self, row: np.ndarray, epoch: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As `Migrants.depart`."""
+        """`Migrants.depart`, with violations in the user's units, and with the result of any repeat."""
         summary, emigrants, sent = self.migrants.depart(row, epoch)
         emigrants, sent = self.violations.leaving(emigrants), self.violations.leaving(sent)
         return summary, emigrants, sent if self.repeat.answer is None else np.concatenate([sent, self.repeat.answer])
@@ -116,7 +115,7 @@ class Population:
         }
 
     def restore(self, stored: dict[str, Any]) -> bool:
-        """False if another release's recipe had another state. Its members are then the first generation, for free."""
+        """False if the state is another release's, and does not fit. The recipe then restarts from its members."""
         self.x0 = stored.get("x0", self.x0)
         if not isinstance(self.recipe, KernelRecipe) or states.fits(self.state, stored["state"]):
             states.restore(self.state, stored["state"])

@@ -22,7 +22,7 @@ def others_of(details: Any) -> float:
 
 @dataclass
 class Repeat:
-    """An island's side of it. The point waits for the next batch, and is then its first row."""
+    """An island's repeat of a point. `request` waits for the next batch, and while `is_out` it is the first row."""
 
     request: np.ndarray | None = None
     is_out: bool = False
@@ -41,7 +41,7 @@ class Repeat:
         return None if math.isnan(row[VALUE]) else point
 
     def take_answer(self, batch: Batch, island: int) -> None:
-        """The others' change is given as a share of their size. A call that failed shows no change."""
+        """Note the change in the value, and the relative change in `others_of`. A call that failed shows none."""
         row, value, others = np.array(self.request), batch.values[0], others_of(batch.details(0))
         if not math.isfinite(value):
             value = others = math.nan

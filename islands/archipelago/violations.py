@@ -16,8 +16,9 @@ THIN = 1e-2  # and always if its limits are this close together.
 
 
 class Violations:
-    """Recipes get costs in these units, so that multiplying a constraint changes nothing. All that leaves the island
-    is put back in the user's.
+    """Rescales violations for the recipe, so that multiplying a constraint changes nothing.
+
+    Costs that leave the island are put back in the user's units.
     """
 
     def __init__(self, linear: LinearConstraints | None, rescales: bool, stored: Any = None) -> None:
@@ -86,7 +87,7 @@ class Violations:
 
 
 def nearness_in(details: Iterable[Any]) -> np.ndarray:
-    """That of the first island that has seen constraints. It is empty if none has."""
+    """How near its limit each constraint must be to be active. It is empty if no island has seen constraints."""
     return next((each["nearness"] for each in details if each and "nearness" in each), np.empty(0))
 
 

@@ -1,4 +1,4 @@
-"""Islands wide enough for `parallel` evaluations at once."""
+"""Enlarging populations, or adding islands, until they can supply `parallel` evaluations at once."""
 
 import math
 from collections.abc import Callable

@@ -11,7 +11,7 @@ QUICKEST = 0.03  # Seconds an evaluation. With quicker ones, round trips matter 
 
 
 class Busy:
-    """Measured from the start of the first call to the start of the latest. After that, nothing could fill them."""
+    """The share of the workers' time that is spent in calls, from the start of the first to the start of the latest."""
 
     def __init__(self, pool: cluster.Pool) -> None:
         self.pool = pool
@@ -38,7 +38,7 @@ class Busy:
             self.share = len(working) / len(self.pool.ready)
 
     def advice(self, settings: Settings, pace: float | None) -> str | None:
-        """A sentence, if the share is low and a setting would help."""
+        """A warning that names the setting to change, if the share is low and one would help."""
         if (workers := len(self.pool.ready)) < self.pool.size:
             return None
         is_narrow = self.most_out < LOW * workers

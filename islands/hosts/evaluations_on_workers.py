@@ -37,7 +37,7 @@ class Job:
 
 
 class Chunk(NamedTuple):
-    """`most` rows of it may go in one call. That falls as the rows at fault are narrowed down."""
+    """Rows of a job, of which `most` may go in one call. That falls after a death or a timeout, to find the cause."""
 
     job: Job
     rows: np.ndarray
@@ -140,7 +140,7 @@ class EvaluationsOnWorkers:
         self.queued += sum(len(chunk.rows) for chunk in chunks)
 
     def _lose(self, chunks: list[Chunk], error: Exception, strikes: int) -> Job:
-        """Only a worker's oldest call had begun."""
+        """Blame a lost worker's oldest call, which alone had begun, and queue its others again."""
         running, *waiting = chunks
         self._put_back(waiting)
         self._blame(running, error, strikes)

@@ -34,7 +34,7 @@ class Share:
     mask: np.ndarray
     snapshot: Snapshot
     orders: list[Orders] = field(default_factory=list)
-    """All since the snapshot."""
+    """All its orders since the snapshot."""
     sent: int = 0
     """How many of them the worker has been sent."""
     dropped: int = 0
@@ -45,7 +45,10 @@ class Share:
 
 
 class IslandsOnWorkers:
-    """Through epoch `careful_through`, every call brings back a snapshot, so a second death loses next to nothing."""
+    """Deals the islands to workers, and passes on their orders and reports.
+
+    Through epoch `careful_through`, every call brings back a snapshot, so a second death loses next to nothing.
+    """
 
     def __init__(self, pool: cluster.Pool, pace: Pace, islands: Sequence[Island], careful_through: int) -> None:
         self.pool, self.plan, self.pace, self.careful_through = pool, islands[0].plan, pace, careful_through

@@ -2,7 +2,7 @@
 
 
 class Pace:
-    """A running mean that forgets: the last second or so of work, and at least the last few calls, count most."""
+    """An exponential moving average, over about the last second of work and at least the last few calls."""
 
     def __init__(self) -> None:
         self._seconds = self._evaluations = 0.0

@@ -7,7 +7,7 @@ from time import monotonic
 import numpy as np
 
 from islands.archipelago import mail
-from islands.archipelago.island import Island
+from islands.archipelago.island import Island, score_rows
 from islands.archipelago.messages import Orders, Report
 from islands.archipelago.pooled import Call, Pooled
 from islands.evaluation.batch import Batch
@@ -53,11 +53,7 @@ class PooledHost(LocalHost):
         list(self.issue(0 if self.calls else max(plan.parallel or 1, *plan.sizes), may_hurry=False))
         for call in self.calls:
             if len(rows := np.flatnonzero(~call.batch.scored)):
-                part = call.batch.take(rows)
-                try:
-                    objective.score(part, call.island, deadline)
-                finally:
-                    call.batch.put(rows, part)
+                score_rows(objective, call.batch, rows, call.island, deadline)
                 if monotonic() > deadline:
                     return
 

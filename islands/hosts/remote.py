@@ -47,6 +47,7 @@ class State(enum.Enum):
 
 @contextlib.contextmanager
 def _refusing() -> Iterator[None]:
+    """Turn a failure to pickle into an error that says what to do."""
     try:
         yield
     except cluster.Unsendable as error:
@@ -57,11 +58,13 @@ def _refusing() -> Iterator[None]:
 
 
 class RayHost:
+    """`here` holds the islands while they step in the driver, and `away` while they step on workers."""
+
     def __init__(
         self, islands: list[Island], objective: Objective, settings: Settings, say: Callable[[str], None]
     ) -> None:
         self.plan, self.objective, self.say = islands[0].plan, objective, say
-        workers = settings.workers or (-1 if settings.address or settings.resources else 1)
+        workers = settings.worker_count
         if workers < 0 and isinstance(objective.function, Problem) and not settings.address:
             workers = min(cluster.cpu_count(), self.plan.n_islands)  # It is too quick to gain from more.
         # Only the coordinator reads the graph, which may be large or hold the user's objects.
@@ -134,7 +137,7 @@ class RayHost:
 
     @contextlib.contextmanager
     def _timing(self) -> Iterator[None]:
-        """Around all that may send calls."""
+        """Tell the measure of busy time if the code within sends calls."""
         out = self.evaluations.out
         yield
         if self.evaluations.out > out:
@@ -219,7 +222,7 @@ class RayHost:
             self._finish(job)
 
     def _note_death(self) -> None:
-        """One death may be bad luck. After a second at the same spot, islands stay here until they are past it."""
+        """After a second death in the same epochs, islands step in the driver until they are past those."""
         if not self.away or self.away.first_unreported <= self._last_death:
             self._here_through = max(self._here_through, self._newest)
         self._last_death = self._newest

@@ -96,7 +96,7 @@ class Worker:
 
 
 def _timed(function: Callable[..., Any], timeout: float) -> Callable[..., Any]:
-    """An alarm breaks into an overdue call, which tells which row it was. The driver then kills this process."""
+    """`function`, made to raise Overdue after `timeout`. The driver thus learns the row, and kills this process."""
     if not hasattr(signal, "setitimer"):
         return function
 

@@ -1,4 +1,4 @@
-"""The loop of a run: orders out, reports in, and between them the clock, the display and checkpoints."""
+"""The main loop of a run: it steps the search, and sees to the time limit, signals, the display and checkpoints."""
 
 import contextlib
 import signal
@@ -40,9 +40,8 @@ def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
 
 
 def _steps_to_compile(search: Search, islands: list[Island]) -> dict[Path, Any]:
-    """On Ray, each worker compiles for its own islands. An island whose priors are all zero is never asked."""
-    priors = search.plan.priors
-    asked = [] if search.settings.on_ray else [i for i in islands if not priors or any(priors[i.number])]
+    """On Ray, each worker compiles for its own islands."""
+    asked = [] if search.settings.on_ray else [i for i in islands if not search.plan.only_breeds[i.number]]
     return jobs_for(steps for island in asked if (steps := island.population.steps))
 
 

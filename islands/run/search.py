@@ -35,7 +35,7 @@ TIME_FOR_FINALISTS = 0.12  # The share of `max_time` that a noisy run keeps for 
 
 
 class Search:
-    """`earlier` is the `run.json` of a run that goes on, whose plan holds."""
+    """`earlier` is the `run.json` of a run that is being resumed. Its plan is kept."""
 
     def __init__(self, fun: Any, bounds: Any, sign: float, settings: Settings, earlier: Any = None) -> None:
         self.began, self.settings = monotonic(), settings
@@ -96,7 +96,7 @@ class Search:
         return islands
 
     def step(self, host: Host, deadline: float = math.inf) -> None:
-        """Orders go out and reports come in. Each epoch that is then complete is settled."""
+        """Send the orders that are due, collect reports, and close each epoch that is then complete."""
         coordinator = self.coordinator
         if self.noisy.finalists:
             return self.noisy.step(host, deadline)

@@ -1,4 +1,4 @@
-"""Choosing among operators by what each has lately earned. A bandit has a column an operator."""
+"""Adaptive operator selection, by each operator's recent mean reward. A bandit has a column an operator."""
 
 import numpy as np
 

@@ -1,6 +1,6 @@
 """The GA elites that a swarm is enhancing. They fly as a small swarm of their own, on a ring, under constriction.
 
-They do not follow their hosts: a GA whose elites came back from where the swarm is would be no second opinion.
+They do not follow the swarm's own particles, so that the GA's search stays independent of the swarm's.
 """
 
 from typing import NamedTuple
@@ -30,7 +30,7 @@ def hosted_in(positions: np.ndarray, costs: np.ndarray) -> Guests:
 
 
 def welcome(guests: Guests, positions: np.ndarray) -> None:
-    """They start at rest."""
+    """Put elites at these positions, with no velocity."""
     guests.places[: len(positions)], guests.velocities[:], guests.scalars["flying"] = positions, 0.0, len(positions)
 
 

@@ -1,4 +1,4 @@
-"""A population for several objectives whose size can change: who stays, and in what order."""
+"""A population for several objectives whose size can change, and its survivor selection."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Whom a particle hears: a graph in any form, as lists that kernels read."""
+"""Particles' neighbourhoods: a graph in any form, as adjacency lists that kernels read."""
 
 import functools
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ ALIASES = {"gbest": "complete", "lbest": "ring"}
 
 
 class Neighbours(NamedTuple):
-    """Particle i hears sources[starts[i]:starts[i + 1]]. With no sources, all hear all."""
+    """Particle i's neighbours are sources[starts[i]:starts[i + 1]]. With no sources, the graph is complete."""
 
     starts: np.ndarray
     sources: np.ndarray
@@ -46,7 +46,7 @@ def graph_of(graph: Any, size: int | None, seed: int = 0) -> topologies.Topology
 
 
 def neighbours_in(spec: Any, size: int, seed: int, include_self: bool, only_best: bool) -> Neighbours:
-    """A particle that hears no other hears itself. `only_best` says that it follows just the best that it hears."""
+    """A particle with no neighbour is its own. `only_best` says that each follows just its best neighbour."""
     graph, leaders = plain_graph(spec), np.zeros(size, dtype=np.uint64)  # Unsigned indices need no check for wrapping.
     if only_best and graph == {"name": "complete"}:
         return Neighbours(np.zeros(0, dtype=np.uint64), np.zeros(0, dtype=np.uint64), include_self, leaders)

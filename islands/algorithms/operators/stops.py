@@ -1,4 +1,4 @@
-"""A population's own reasons to stop, and the options that set them."""
+"""A population's own stopping rules, and the options that set them."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Our tuned archipelagos: which islands a problem gets, and what is expected of each."""
+"""Our tuned archipelagos: which islands a problem gets, and their shares of the budget."""
 
 from collections.abc import Callable
 
@@ -20,3 +20,7 @@ PRESETS: dict[str, Callable[[Request], Layout]] = {
     "pso": lambda request: (fronts if request.objectives > 1 else continuous).pso(request),
     "portfolio": _default,
 }
+
+
+def is_preset(algorithm: object) -> bool:
+    return isinstance(algorithm, str) and algorithm in PRESETS

@@ -1,4 +1,4 @@
-"""What is expected of the default's islands once its problem proves to be constrained."""
+"""The default preset's shares of the budget once its problem proves to be constrained."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ def priors_for(recipes: Sequence[Recipe], priors: list[list[float]]) -> list[lis
 
 
 def weights_for(recipes: Sequence[Recipe], weights: list[float]) -> list[float]:
-    """Likewise where shares are fixed, as among islands of models."""
+    """Fixed shares, as among model-based islands, in which the one that descends gets most."""
     descends = [getattr(recipe, "descends", False) for recipe in recipes]
     rest = sum(weight for weight, chosen in zip(weights, descends, strict=True) if not chosen)
     share = AMONG_MODELS / (1 - AMONG_MODELS) * rest

@@ -38,7 +38,7 @@ def layout(request: Request) -> Layout:
 
 
 def _width(request: Request) -> int:
-    """As wide as costs little: 50 rounds or more, each of at most half the samples that a slope needs."""
+    """Evaluations a round: few enough for 50 rounds, and at most half the samples that a gradient needs."""
     budget = request.budget or 1
     width = max(min(budget // 50, (request.dim + 1) // 2), 1)
     return max(width, math.ceil(budget / request.generations)) if request.generations else width
