@@ -1,4 +1,4 @@
-"""A pool of workers that each house a copy of one object. The dead are replaced, and new nodes are used."""
+"""A pool of workers that each hold a copy of one object. The dead are replaced, and new nodes are used."""
 
 import contextlib
 import functools
@@ -33,9 +33,10 @@ TURN = 0.02  # Seconds to wait on sockets before a look at the workers that are 
 
 @dataclass(eq=False)
 class Worker:
-    """`calls` are (reference, tag), oldest first. `since` is when the oldest could have begun.
+    """The driver's record of an actor. `calls` are (reference, tag), oldest first.
 
-    On a private Ray, calls go by a `channel`, and have no reference. The actor answers them all in the call `serving`.
+    `since` is when the oldest could have begun. On a private Ray, calls go by a `channel`, and have no reference.
+    The actor answers them all in the call `serving`.
     """
 
     actor: Any
@@ -166,6 +167,9 @@ class Pool:
                 self._release()
         finally:
             self.session.pools.discard(self)
+            for worker in self.ready:
+                if worker.channel:
+                    worker.channel.close()
 
     def _release(self) -> None:
         for worker in (*self.ready, *self._starting):
@@ -199,7 +203,7 @@ class Pool:
             sleep(timeout)
         return answered
 
-    def _receive(self, worker: Worker) -> bytes:
+    def _receive(self, worker: Worker) -> bytes | bytearray:
         """Raises RayError if the worker is lost."""
         try:
             if worker.channel:
@@ -210,6 +214,8 @@ class Pool:
                 worker.channel = Channel(worker.relay.folder)
             return answer
         except (EOFError, OSError) as error:
+            if worker.serving is None:  # Ray's errors take on the class of the one that the actor raised.
+                raise
             self.session.check()
             self.ray.get(worker.serving, timeout=STRAGGLERS)  # Ray knows the cause.
             raise self.ray.exceptions.RayError from error
@@ -242,7 +248,7 @@ class Pool:
         return [node["Resources"] for node in self.ray.nodes() if node["Alive"]]
 
     def _survey(self) -> None:
-        """Hire those that fit. On a cluster that may grow, hire the rest too: its autoscaler sees them waiting."""
+        """Start the workers that fit. On a cluster that may grow, start the rest too, for its autoscaler to see."""
         self.session.check()
         for worker in (*self.ready, *self._starting):
             worker.relay.catch_up()
@@ -253,7 +259,7 @@ class Pool:
         if self.session.may_grow:  # "As many as fit" must not grow a cluster to its limit.
             count = max(count, 1) if self.wanted == math.inf else self.wanted
         for _ in range(int(min(count - len(self.ready) - len(self._starting), 4096))):
-            self._hire()
+            self._start_worker()
         placed = [worker.pid for worker in self._starting]
         if self.ready or (placed and self.ray.wait(placed, timeout=0)[0]):
             self._staffed = self._surveyed
@@ -263,7 +269,7 @@ class Pool:
             self._has_said = True
             self._say(f"Waiting for a node with room for a worker, which needs {self.needs}.")
 
-    def _hire(self) -> None:
+    def _start_worker(self) -> None:
         if self.session.warm and self._is_plain:
             actor, pid = self.session.warm.pop()
         else:

@@ -95,6 +95,11 @@ class Settings:
     def on_ray(self) -> bool:
         return bool(self.workers or self.address or self.timeout or self.resources)
 
+    @property
+    def worker_count(self) -> int:
+        """How many workers evaluate, or -1 for as many as fit."""
+        return self.workers or (-1 if self.address or self.resources else 1)
+
     def code(self, name: str) -> Callable[..., Any] | None:
         """The callable in that setting, loaded if it was given by name."""
         value = getattr(self, name)
@@ -158,6 +163,8 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
             return check_number(name, value)
         case "seconds" if check_number(name, value) <= 0:
             raise InputError(f"{name} must be more than 0 seconds, not {value!r}")
+        case "seconds" if type(value) is not int:  # NumPy's numbers cannot be written to run.json.
+            return float(value)
         case "switch":
             return check_switch(name, value)
         case "text" if not isinstance(value, str):
