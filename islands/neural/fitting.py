@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.algorithms.catalogue import RECIPES, recipe_from
-from islands.algorithms.presets import PRESETS
+from islands.algorithms.presets import PRESETS, is_preset
 from islands.api import minimize
 from islands.config import parts
 from islands.errors import InputError, RunError, check_name, check_number, check_switch
@@ -160,7 +160,7 @@ def _grouped(algorithm: Any, groups: list[int]) -> Any:
     """`algorithm` with each recipe that can do so keeping these runs of genes whole in crossover."""
     if isinstance(algorithm, list | tuple):
         return [_grouped(each, groups) for each in algorithm]
-    if isinstance(algorithm, str) and algorithm in PRESETS:
+    if is_preset(algorithm):
         return algorithm
     recipe: Any = recipe_from(algorithm)
     return dataclasses.replace(recipe, groups=tuple(groups)) if hasattr(recipe, "groups") else recipe

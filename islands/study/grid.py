@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.algorithms.presets import PRESETS
+from islands.algorithms.presets import is_preset
 from islands.algorithms.recipe import Recipe
 from islands.config import parts, toml_files
 from islands.errors import InputError, check_name
@@ -197,7 +197,7 @@ def _keywords(changes: list[tuple[str, Any]]) -> dict[str, Any]:
 def _with_option(part: str, spec: Any, option: str, value: Any) -> Any:
     if part == "algorithm" and isinstance(spec, list | tuple):
         return [_with_option(part, recipe, option, value) for recipe in spec]
-    if part == "algorithm" and isinstance(spec, str) and spec in PRESETS:
+    if part == "algorithm" and is_preset(spec):
         raise InputError(f"the preset {spec!r} has no option {option!r}: name a recipe, such as PSO or GA")
     if isinstance(spec, str):
         name, options = parts.parse(spec)
