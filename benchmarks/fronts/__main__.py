@@ -47,10 +47,10 @@ def scorer(name, fronts):
     return score
 
 
-def compare(name, budget, seeds, first_seed):
+def compare(name, budget, share, seeds, first_seed):
     """The median score of each solver."""
     fronts = {peer: [peer_front(peer, name, budget, seed) for seed in range(seeds)] for peer in PEERS}
-    fronts["Islands"] = [front_of(ours, name, budget // 2, first_seed + seed) for seed in range(seeds)]
+    fronts["Islands"] = [front_of(ours, name, int(share * budget), first_seed + seed) for seed in range(seeds)]
     score = scorer(name, [front for runs in fronts.values() for front in runs])
     return {solver: float(np.median([score(front) for front in runs])) for solver, runs in fronts.items()}
 
@@ -59,13 +59,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=list(SUITES))
     parser.add_argument("--budget", type=int, default=10_000, help="the peers' evaluations")
+    parser.add_argument("--share", type=float, default=0.5, help="ours, as a share of theirs")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=200, help="of our runs; those below 200 were tuned on")
     given = parser.parse_args()
     for suite in given.suites:
         wins = 0
         for name in SUITES[suite]:
-            scores = compare(name, given.budget, given.seeds, given.first_seed)
+            scores = compare(name, given.budget, given.share, given.seeds, given.first_seed)
             best = max(PEERS, key=scores.get)
             wins += (won := scores["Islands"] >= scores[best] - MATCH * abs(scores[best]))
             print(
