@@ -2,6 +2,7 @@
 
 from islands.algorithms.averaging_cmaes import AveragingCMAES
 from islands.algorithms.cmaes import CMAES
+from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
 from islands.algorithms.front_hgapso import FrontHGAPSO
 from islands.algorithms.model_based import ModelBased
 from islands.algorithms.polish import Polish
@@ -19,5 +20,7 @@ def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
         return FrontHGAPSO(recipe.population, resamples=True)
     if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
+    if constrained and type(recipe) in (DifferentialEvolution, AdaptiveGA):  # Leniency is between parent and child.
+        return type(recipe)(recipe.population)
     descends = type(recipe) is Polish or (type(recipe) is ModelBased and recipe.descends)
     return SQP(recipe.population) if constrained and descends else recipe

@@ -9,7 +9,7 @@ import numpy as np
 
 from islands.algorithms.recipe import Recipe
 
-STAGES = (100, 1000, 5000, 20_000)
+STAGES = (100, 1000, 10_000, 20_000)
 """Evaluations a variable at which a prior is given. Between them it follows their logarithm."""
 UNKNOWN_BUDGET = 10_000  # Evaluations a variable that a run with no budget is laid out for.
 STEADY_SIZE = 30  # Members an island where the limit is in generations, which sizes that change would make meaningless.

@@ -109,7 +109,14 @@ class Allocator(Budget):
         if more.sum() >= left:
             until, generations, more = self.never, longest, self._split(left, shares.tolist())
         to_come = max(self.max_evals - needed.sum(), 0) + self._length()
-        return Grant(until, most + more, generations, (to_come * np.maximum(shares, 1e-9)).tolist())
+        return Grant(until, most + more, generations, (to_come * np.maximum(self._outlook(shares), 1e-9)).tolist())
+
+    def _outlook(self, shares: np.ndarray) -> np.ndarray:
+        """The shares to expect of what is left. Leads fade, so the present ones count only as the end nears."""
+        due = self.due.sum()
+        prior = prior_at(self.priors, (due + self.max_evals) / 2 / self.plan.space.dim)
+        done = min(due / self.max_evals, 1)
+        return done * shares + (1 - done) * prior / (prior.sum() or 1)
 
     def _shares(self, working: np.ndarray) -> np.ndarray:
         prior, earned = prior_at(self.priors, self.due.sum() / self.plan.space.dim), EARNED * self.success.earned

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import islands
+from islands.algorithms.adapting import adapted
 from islands.algorithms.operators import linear
 from islands.evaluation.ranking import rank
 
@@ -11,6 +12,7 @@ DIM = 6
 OPTIMUM = np.linspace(-2, 3, DIM)
 ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(DIM, DIM)))[0]
 HESSIAN = ROTATION @ np.diag(np.logspace(0, 5, DIM)) @ ROTATION.T
+OLDEST = islands.DifferentialEvolution(replace="oldest")
 
 
 def ellipsoid(X):
@@ -70,7 +72,9 @@ def test_cmaes_learns_the_inverse_hessian(recipe):
     assert np.linalg.cond(factor.T @ HESSIAN @ factor) < 20  # From 100,000.
 
 
-@pytest.mark.parametrize(("recipe", "budget"), [(islands.Polish(), 2000), (islands.AdaptiveGA(), 8000)])
+@pytest.mark.parametrize(
+    ("recipe", "budget"), [(islands.Polish(), 2000), (islands.AdaptiveGA(), 8000), (OLDEST, 30_000)]
+)
 def test_a_rotated_ellipsoid_is_solved(recipe, budget):
     result = islands.minimize(ellipsoid, [(-5, 5)] * DIM, batch=True, algorithm=[recipe], max_evals=budget, seed=1)
     assert result.fun < 1e-10
@@ -90,7 +94,7 @@ def test_a_free_size_shrinks_with_the_budget_and_grows_again_past_it(recipe):
     assert max(run(recipe, state, lambda X: noise.random(len(X)), 200)) >= 40
 
 
-@pytest.mark.parametrize("recipe", [islands.AdaptiveGA(), islands.AdaptivePSO(), islands.Polish()])
+@pytest.mark.parametrize("recipe", [islands.AdaptiveGA(), islands.AdaptivePSO(), islands.Polish(), OLDEST])
 def test_a_fixed_size_is_the_size_of_every_batch(recipe):
     assert set(run(recipe, started(recipe, 8000, size=24, fixed=True), ellipsoid, 9000)) == {24}
 
@@ -101,7 +105,34 @@ def test_with_many_variables_a_state_grows_only_as_they_do(recipe):
     assert getattr(state, "model", state).covariance.shape == (1000, 1)
 
 
+def test_children_replace_the_oldest_members_but_not_the_best():
+    state = started(OLDEST, 8000, size=6, fixed=True)
+    for costs in ([5, 4, 1, 6, 7, 8], [9, 9, 9, 9, 3, 2]):
+        OLDEST.tell(state, children := OLDEST.ask(state).copy(), np.array(costs, dtype=float))
+    assert state.costs.tolist() == [5, 3, 1, 2, 7, 8]
+    assert state.positions[[1, 3]].tolist() == children[4:].tolist()
+
+
+def test_under_constraints_a_child_replaces_its_parent():
+    assert adapted(OLDEST, constrained=True, noisy=False) == islands.DifferentialEvolution()
+
+
+@pytest.mark.parametrize("recipe", [islands.DifferentialEvolution(), OLDEST])
+@pytest.mark.parametrize("then", [3000, 15_000])
+def test_one_course_takes_all_that_is_expected_even_if_that_changes(recipe, then):
+    low, noise = np.full(DIM, -5.0), np.random.default_rng(0)
+    habitat = islands.Habitat(low, -low, low > 0, 6, False, 10**5, 1, np.empty((0, DIM)), budget_varies=True)
+    state, sizes = recipe.start(habitat), []
+    for expected, made in ((10_000, 2000), (then, then - 10)):
+        recipe.expect(state, expected)
+        sizes += run(recipe, state, lambda X: noise.random(len(X)) - state.scalars["spent"], made)
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[0] >= 45 > 6 == sizes[-1]
+
+
 def test_bad_options_are_refused():
+    with pytest.raises(islands.InputError, match="oldest"):
+        islands.DifferentialEvolution(replace="old")
     with pytest.raises(islands.InputError, match="local"):
         islands.AdaptivePSO(scope="locl")
     with pytest.raises(islands.InputError, match="population"):

@@ -57,6 +57,14 @@ def test_grants_go_to_the_kind_that_succeeds_and_its_islands_divide_them(winner)
     assert np.ptp(granted[winners]) <= 1
 
 
+def test_an_island_whose_turn_comes_later_expects_its_later_share():
+    plan = make_plan(Settings.of({"max_evals": 50_000}), Space(RASTRIGIN.bounds), 1.0, 1)
+    island = [type(recipe) for recipe in plan.recipes].index(islands.DifferentialEvolution)
+    grant = Allocator(plan, 50_000, np.zeros(8)).grant(0)
+    assert grant.until[island] / grant.until.sum() < 0.05
+    assert 0.3 < grant.outlook[island] / 50_000 < 0.5
+
+
 def test_a_run_stopped_early_is_the_start_of_a_longer_one():
     short, long = (
         islands.minimize(RASTRIGIN, max_evals=evals, callback=lambda so_far: so_far.nfev > 5000, noisy=False, seed=1)
