@@ -1,5 +1,7 @@
 """What a recipe becomes once its problem proves to be constrained or noisy."""
 
+import dataclasses
+
 from islands.algorithms.averaging_cmaes import AveragingCMAES
 from islands.algorithms.cmaes import CMAES
 from islands.algorithms.differential_evolution import AdaptiveGA, DifferentialEvolution
@@ -20,7 +22,7 @@ def adapted(recipe: Recipe, constrained: bool, noisy: bool) -> Recipe:
         return FrontHGAPSO(recipe.population, resamples=True)
     if noisy and isinstance(recipe, CMAES | Polish | SQP) and type(recipe).__module__.startswith("islands."):
         return AVERAGING
-    if constrained and type(recipe) in (DifferentialEvolution, AdaptiveGA):  # Leniency is between parent and child.
-        return type(recipe)(recipe.population)
+    if constrained and (type(recipe) is DifferentialEvolution or type(recipe) is AdaptiveGA):
+        return dataclasses.replace(recipe, replace="parent")  # Lenient selection is between a parent and its child.
     descends = type(recipe) is Polish or (type(recipe) is ModelBased and recipe.descends)
     return SQP(recipe.population) if constrained and descends else recipe

@@ -16,6 +16,8 @@ DE = Kind(DifferentialEvolution(replace="oldest"), (0.02, 0.06, 0.6, 0.05))
 ALONE = Kind(DifferentialEvolution(), (1, 1, 1, 1))
 BREEDING = Kind(EliteGA(), (0, 0, 0, 0))
 FLIGHTS = Kind(EnhancingPSO(), (0.01, 0.02, 0.05, 0.78))
+WITH_NO_END = {WIDE: WIDE._replace(prior=(0.25, 0.66, 0.6, 0.1)), DE: DE._replace(prior=(0.02, 0.06, 0.2, 0.05))}
+"""Differential evolution earns its share by one long course, which it cannot plan without a budget."""
 AROUND_A_RING = (POLISH, BREEDING, LOCAL, FLIGHTS, DE, WIDE)
 FIRST = (BREEDING, FLIGHTS, WIDE, POLISH, DE, LOCAL, FLIGHTS, BREEDING)
 FURTHER = (FLIGHTS, FLIGHTS, FLIGHTS, BREEDING)
@@ -25,6 +27,7 @@ def hgapso(request: Request) -> Layout:
     """Past the first eight islands, there is a GA to every three swarms. A lone island is differential evolution."""
     count = request.n_islands or len(FIRST)
     kinds = sorted((FIRST + FURTHER * count)[:count], key=AROUND_A_RING.index) if count > 1 else [ALONE]
+    kinds = kinds if request.budget else [WITH_NO_END.get(kind, kind) for kind in kinds]
     return layout_of(kinds, request, exchange=True)
 
 
