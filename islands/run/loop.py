@@ -40,9 +40,10 @@ def execute(fun: Any, bounds: Any, sign: float, settings: Settings) -> Result:
 
 
 def _steps_to_compile(search: Search, islands: list[Island]) -> dict[Path, Any]:
-    """On Ray, each worker compiles for its own islands."""
-    asked = [] if search.settings.on_ray else [i for i in islands if not search.plan.only_breeds[i.number]]
-    return jobs_for(steps for island in asked if (steps := island.population.steps))
+    """Those with the largest first shares are needed first. On Ray, each worker compiles for its own islands."""
+    priors = search.plan.priors or [[1.0]] * len(islands)
+    asked = sorted((each for each in islands if any(priors[each.number])), key=lambda each: -priors[each.number][0])
+    return {} if search.settings.on_ray else jobs_for(steps for each in asked if (steps := each.population.steps))
 
 
 def _drive(search: Search, islands: list[Island], folder: Any, checkpoint: dict[str, Any] | None) -> Result:
