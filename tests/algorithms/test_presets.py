@@ -44,7 +44,8 @@ def test_rugged_and_sharp_bbob_problems_are_solved(function):
 
 @pytest.mark.parametrize("kinds", [("AdaptiveGA", "AdaptivePSO"), ("GA", "PSO")], ids=["adaptive", "textbook"])
 def test_lent_elites_go_to_a_swarm_and_come_back_improved(kinds):
-    result = best(valley, algorithm=list(kinds), exchange=True, max_evals=None, max_generations=400)
+    often = islands.Migration(interval=3)  # In long epochs, differential evolution overtakes the elites that it lent.
+    result = best(valley, algorithm=list(kinds), exchange=True, migration=often, max_evals=None, max_generations=200)
     names = [recipe["name"] for recipe in result.run["plan"]["recipes"]]
     moves = result.migrations.to_pylist()
     elites, enhanced = ([move for move in moves if move["kind"] == kind] for kind in ("elite", "enhanced"))
