@@ -199,8 +199,12 @@ def test_a_function_reads_and_writes_a_packed_state_as_it_would_the_tuple():
     assert state.inner.table.tolist() == expected.inner.table.tolist() == [[1, 1], [1, -1.625], [1, -4]]
 
 
-@pytest.mark.parametrize(("python", "compiled_here"), [("sys.executable", "1"), ("'/bin/false'", "2")])
-def test_a_spare_core_compiles_ahead_and_if_it_fails_we_do(project, python, compiled_here):
+@pytest.mark.parametrize(
+    ("python", "cpus", "compiled_here"),
+    [("sys.executable", "2", "1"), ("'/bin/false'", "2", "2"), ("sys.executable", "1", "2")],
+    ids=["a spare core", "its process fails", "none is allotted"],
+)
+def test_a_spare_core_compiles_ahead_or_else_we_do(project, python, cpus, compiled_here):
     (project / "caller.py").write_text(f"""
 import sys, numba
 from islands.compiling.ahead import compiling_ahead
@@ -216,4 +220,4 @@ def both():
     with compiling_ahead({{one.path: None, two.path: second}}):
         return one.address != two.address
 """)
-    assert run(project, "caller.both()", NUMBA_NUM_THREADS="2")[:2] == ["True", compiled_here]
+    assert run(project, "caller.both()", NUMBA_NUM_THREADS="2", SLURM_CPUS_PER_TASK=cpus)[:2] == ["True", compiled_here]

@@ -12,6 +12,8 @@ from typing import Any
 import numba
 
 from islands.compiling import cache
+from islands.config import shadowing
+from islands.errors import InputError
 
 SCRIPT = "import pickle, sys\nfor job in pickle.load(sys.stdin.buffer): job()"
 
@@ -23,13 +25,24 @@ def compiling_ahead(jobs: dict[Path, Callable[[], Any]]) -> Iterator[None]:
     If a process fails, we compile its jobs too as they are needed.
     """
     missing = [path for path in jobs if len(jobs) > 1 and not path.exists()][1:]
-    count = min(len(missing), numba.config.NUMBA_NUM_THREADS - 1)
+    count = min(len(missing), _spare_cores()) if missing else 0
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
             for index in range(count if count and cache.is_writable() and not hasattr(sys, "frozen") else 0):
                 process = stack.enter_context(_started([jobs[path] for path in missing[index::count]]))
                 cache.underway.update(dict.fromkeys(missing[index::count], process))
         yield
+
+
+def _spare_cores() -> int:
+    """Within the limits of a container or a SLURM job, where more processes would only take memory."""
+    try:
+        shadowing.check_unshadowed("cluster")
+    except InputError:  # A run in one process does not need that package.
+        return 0
+    from cluster import cpu_count
+
+    return min(cpu_count(), numba.config.NUMBA_NUM_THREADS) - 1
 
 
 @contextlib.contextmanager
