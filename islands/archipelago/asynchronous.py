@@ -46,8 +46,6 @@ class Asynchronous(Coordinator):
     def orders(self, run_ahead: bool = False) -> list[Orders]:
         plan, left, released = self.plan, self._left(), []
         idle = [i for i in range(plan.n_islands) if i in self._unsent or not (i in self.working or i in self._halts)]
-        if self.noise.is_awaited and self._is_at_target:  # The orders that are out will show whether it is noise.
-            idle = sorted(self._unsent)
         for count, island in enumerate(idle):
             # Twice an epoch's worth, so that a generation is seldom cut. What is not used comes back.
             worth = plan.strides[island] if plan.strides else (plan.interval or 1) * plan.sizes[island]
@@ -84,7 +82,7 @@ class Asynchronous(Coordinator):
         if self.stop:
             return False
         halts = {*self._halts.values(), *([] if self._left() else [MAX_EVALS])}
-        if self._is_at_target and not self._awaits_repeat:
+        if self._is_at_target:
             self.stop = "target"
         elif not self.working and (len(self._halts) == self.plan.n_islands or not self._left()):
             self.stop = HALTS[min(halts)]
@@ -118,17 +116,12 @@ class Asynchronous(Coordinator):
 
     def _check_stop(self) -> None:
         super()._check_stop()
-        if self._is_at_target and not self._awaits_repeat:
+        if self._is_at_target:
             self.stop = "target"
 
     @property
     def _is_at_target(self) -> bool:
         return self.summaries[:, BEST_COST].min() <= self.target
-
-    @property
-    def _awaits_repeat(self) -> bool:
-        """Whether a report that is due may show that values are noisy. A pooled run can look at its islands."""
-        return self.noise.is_awaited and bool(self.working) and not self.plan.parallel
 
     def _left(self) -> float:
         return self.budget.max_evals - self.granted.sum()

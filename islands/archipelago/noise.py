@@ -45,6 +45,11 @@ class Noise:
     def is_awaited(self) -> bool:
         return self.sent > self.heard
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the run looks for noise, and has yet to hear of its first repeat."""
+        return self.is_awaited and not (self.heard or self.found)
+
     def hear(self, report: Report, plan: Plan) -> Report:
         """Read a report's repeated evaluations and averaged answers. Returns it without the repeats."""
         if math.isnan(self.spread) and (best := report.summaries[:, BEST_COST].min()) < INFEASIBLE:
@@ -59,13 +64,17 @@ class Noise:
                     )
         if not (repeats := report.exchanged[:, mail.KIND] == mail.REPEAT).any():
             return report
-        spread = self.spread if self.spread > 0 else math.nan
-        for change, others, size in report.exchanged[repeats][:, [VALUE, OTHERS, SIZE]].tolist():
-            jitter = np.fmax(np.fmin(LAST_DIGITS * size, NEVER_JITTER * spread), ALWAYS_JITTER * spread)
-            self.heard = self.sent
-            if not self.found and (change > jitter or others > LAST_DIGITS):
-                self.found, self.is_faint = True, bool(change < FAINT * spread and not others > LAST_DIGITS)
+        for changes in report.exchanged[repeats][:, [VALUE, OTHERS, SIZE]].tolist():
+            self.judge(*changes)
         return report._replace(exchanged=report.exchanged[~repeats])
+
+    def judge(self, change: float, others: float, size: float) -> None:
+        """Take in what `changes_in` found on a repeated evaluation."""
+        spread = self.spread if self.spread > 0 else math.nan
+        jitter = np.fmax(np.fmin(LAST_DIGITS * size, NEVER_JITTER * spread), ALWAYS_JITTER * spread)
+        self.heard = self.sent
+        if not self.found and (change > jitter or others > LAST_DIGITS):
+            self.found, self.is_faint = True, bool(change < FAINT * spread and not others > LAST_DIGITS)
 
     def requests(self, plan: Plan, summaries: np.ndarray, details: Any, budget: float) -> np.ndarray | None:
         """Rows of mail that tell the islands of noise, or that ask one to evaluate the best again."""

@@ -20,6 +20,14 @@ def others_of(details: Any) -> float:
     return float(np.sum(details["constraints"]) + np.log(sizes[sizes > 0]).sum()) if details else 0.0
 
 
+def changes_in(batch: Batch, value: float, others: float) -> tuple[float, float, float]:
+    """The first row's change in value, its relative change in `others_of`, and its size. A failed call shows none."""
+    if not math.isfinite(new := batch.values.item(0)):
+        return math.nan, math.nan, math.nan
+    new_others = others_of(batch.details(0))
+    return abs(new - value), abs(new_others - others) / max(abs(new_others), abs(others), 1e-3), abs(new)
+
+
 @dataclass
 class Repeat:
     """An island's repeat of a point. `request` waits for the next batch, and while `is_out` it is the first row."""
@@ -43,10 +51,6 @@ class Repeat:
         return None if math.isnan(row[VALUE]) else point
 
     def take_answer(self, batch: Batch, island: int) -> None:
-        """Note the change in the value, and the relative change in `others_of`. A call that failed shows none."""
-        row, value, others = np.array(self.request), batch.values[0], others_of(batch.details(0))
-        if not math.isfinite(value):
-            value = others = math.nan
-        row[[mail.SOURCE, VALUE, SIZE]] = island, abs(value - row[VALUE]), abs(value)
-        row[OTHERS] = abs(others - row[OTHERS]) / max(abs(others), abs(row[OTHERS]), 1e-3)
+        row = np.array(self.request)
+        row[[mail.SOURCE, VALUE, OTHERS, SIZE]] = island, *changes_in(batch, row[VALUE], row[OTHERS])
         self.request, self.is_out, self.answer = None, False, row[None]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago.coordinator import Coordinator
-from islands.archipelago.finalists import MOST_FINALISTS, Finalists, Measured, reserve_of
+from islands.archipelago.finalists import FEWEST, MOST_FINALISTS, Finalists, Measured, reserve_of
 from islands.archipelago.messages import Report
-from islands.archipelago.statistics import BEST, BEST_COST, CENTRE, MEAN, NFEV, point_of
+from islands.archipelago.repeat import changes_in, others_of
+from islands.archipelago.statistics import BEST, BEST_COST, BEST_VALUE, CENTRE, MEAN, NFEV, point_of
+from islands.evaluation.batch import Batch
 from islands.evaluation.ranking import cost_of, values_of
 from islands.hosts.host import Host
 
@@ -27,6 +29,8 @@ class NoisyAnswer:
         self.measured = stored.get("measured") and Measured(**stored["measured"])
         self.measured_at: float = stored.get("measured_at", 0.0)
         """The islands' count of evaluations at the last test."""
+        self.before: list[float] | None = stored.get("before")
+        """The best's value and `others_of`, while it is evaluated again because it met the target."""
         self._ending: str | None = None
         self._orders_given = 2  # An island that has not begun is in epoch -1.
 
@@ -41,6 +45,8 @@ class NoisyAnswer:
     def review(self, is_late: bool = False) -> None:
         """Start a test if the run is about to end, or seems to have met its target. `is_late` is for `max_time`."""
         coordinator = self.coordinator
+        if coordinator.stop == "target" and coordinator.noise.is_unknown:
+            return self._repeat_best()
         if not self.applies or self.finalists:
             return
         spent = coordinator.summaries[:, NFEV].sum()
@@ -51,8 +57,8 @@ class NoisyAnswer:
             ):
                 coordinator.stop = "target"
             return
-        seems_there = self._typical_cost <= coordinator.goal and spent >= RETRY * self.measured_at
-        if coordinator.stop or is_late or seems_there:
+        may_test = reserve_of(spent) >= FEWEST and spent >= RETRY * self.measured_at
+        if coordinator.stop or is_late or (may_test and self._typical_cost <= coordinator.goal):
             budget = int(
                 min(
                     math.inf if coordinator.stop == "max_evals" else reserve_of(spent, self.plan.objectives),
@@ -73,7 +79,11 @@ class NoisyAnswer:
             elif finalists.receive(report) and self.plan.keep_evaluations:
                 self._log(report)
         if finalists.is_done:
-            self.measured, self.measured_at = finalists.winner(), coordinator.summaries[:, NFEV].sum()
+            if self.before:
+                coordinator.noise.judge(*changes_in(Batch.joined([*finalists.answers.values()]), *self.before))
+                self.before, self._ending = None, None if coordinator.noise.found else "target"
+            else:
+                self.measured, self.measured_at = finalists.winner(), coordinator.summaries[:, NFEV].sum()
             self.finalists, self._orders_given = None, self._orders_given + len(finalists.answers)
             coordinator.pay_for_test(finalists.spent)
             coordinator.stop, self._ending = self._ending, None
@@ -91,7 +101,21 @@ class NoisyAnswer:
 
     def store(self) -> dict[str, Any]:
         finalists, measured = self.finalists and self.finalists.store(), self.measured and self.measured._asdict()
-        return {"finalists": finalists, "measured": measured, "measured_at": float(self.measured_at)}
+        return {
+            "finalists": finalists,
+            "measured": measured,
+            "measured_at": float(self.measured_at),
+            "before": self.before,
+        }
+
+    def _repeat_best(self) -> None:
+        """The target was met before anything was known of noise. One more evaluation tells whether that was luck."""
+        coordinator = self.coordinator
+        leader = int(coordinator.summaries[:, BEST_COST].argmin())
+        genes = point_of(best := coordinator.summaries[leader], BEST)[None].copy()
+        if coordinator.unspent >= 1 and not (self.evaluations is not None and self.evaluations.are_given(genes).all()):
+            self.before, coordinator.stop = [best.item(BEST_VALUE), others_of(coordinator.details.get(leader))], None
+            self.finalists = Finalists(self.plan, {"genes": genes, "has_favourite": False, "budget": 1})
 
     @property
     def _typical_cost(self) -> float:

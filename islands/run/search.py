@@ -105,7 +105,7 @@ class Search:
         while coordinator.settle():
             self.identity.remember(coordinator.summaries, coordinator.details)
             self._show_callback()
-            if coordinator.noise.found:
+            if coordinator.noise.found or coordinator.stop == "target":
                 self.noisy.review(is_late=monotonic() > self.end - TIME_FOR_FINALISTS * (self.settings.max_time or 0))
                 if self.noisy.finalists:
                     return

@@ -63,6 +63,43 @@ def test_a_target_is_met_by_the_mean_and_not_by_luck():
     assert (reached.stop, reached.success) == ("target", True) and bowl(reached.x) < 0.8
 
 
+KINDS_OF_RUN = [{}, {"max_evals": 150}, {"parallel": 4}, {"migration": islands.Migration(asynchronous=True)}]
+
+
+@pytest.mark.parametrize("settings", KINDS_OF_RUN, ids=str)
+def test_a_target_that_the_first_values_meet_by_luck_is_tested(settings):
+    for seed in range(4):
+        result = islands.minimize(noisy := Noisy(30), BOX, **{"max_evals": 1000} | settings, target=15, seed=seed)
+        assert 0 < result.fun_error < 20 and abs(result.fun - bowl(result.x)) < 4 * result.fun_error
+        assert result.nfev == noisy.calls
+
+
+@pytest.mark.parametrize("settings", KINDS_OF_RUN, ids=str)
+def test_an_exact_target_that_is_met_at_once_costs_at_most_one_more_call(settings):
+    settings = {"max_evals": 1000, "target": 200, "seed": 1} | settings
+    checked, told = islands.minimize(bowl, BOX, **settings), islands.minimize(bowl, BOX, noisy=False, **settings)
+    assert (checked.stop, checked.fun_error, checked.fun) == ("target", 0, bowl(checked.x))
+    assert checked.nfev <= told.nfev + 1
+
+
+@pytest.mark.parametrize("size", [0, 30])
+def test_a_run_that_stops_while_it_repeats_the_point_at_its_target_resumes(tmp_path, size):
+    settings = {"max_evals": 1000, "target": 200, "seed": 1}
+    calls = islands.minimize(Noisy(size), BOX, noisy=False, **settings).nfev
+    noisy = Noisy(size, stop_at=calls)
+    assert islands.minimize(noisy, BOX, out=tmp_path, **settings).stop == "interrupted"
+    resumed = islands.minimize(noisy, BOX, out=tmp_path, resume=True, allow_changed=True, **settings)
+    whole = islands.minimize(Noisy(size), BOX, **settings)
+    assert (resumed.stop, resumed.nfev, resumed.fun) == ("target", whole.nfev, whole.fun)
+
+
+def test_ask_and_tell_tests_a_target_that_is_met_by_luck():
+    noisy, archipelago = Noisy(30), islands.Archipelago(BOX, max_evals=1000, target=15, seed=1)
+    while not archipelago.done:
+        archipelago.tell([noisy(x) for x in archipelago.ask()])
+    assert 0 < archipelago.result.fun_error < 20
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_luck_meets_no_target_under_asynchronous_migration(seed):
     migration = islands.Migration(asynchronous=True)
