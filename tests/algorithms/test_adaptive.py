@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
 
 import islands
 from islands.algorithms.adapting import adapted
@@ -78,6 +79,18 @@ def test_cmaes_learns_the_inverse_hessian(recipe):
 def test_a_rotated_ellipsoid_is_solved(recipe, budget):
     result = islands.minimize(ellipsoid, [(-5, 5)] * DIM, batch=True, algorithm=[recipe], max_evals=budget, seed=1)
     assert result.fun < 1e-10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_polish_solves_ill_conditioned_least_squares_whose_answer_lies_on_bounds(seed):
+    rng, dim = np.random.default_rng(seed), 30
+    A = np.logspace(0, 3, dim)[:, None] * np.linalg.qr(rng.normal(size=(dim, dim)))[0]
+    b = A @ rng.uniform(-6, 6, dim)
+    exact = lsq_linear(A, b, (-5, 5), method="bvls")
+    assert exact.active_mask.any()
+    settings = {"batch": True, "algorithm": [islands.Polish()], "max_evals": 600 * dim, "seed": seed}
+    result = islands.minimize(lambda X: ((X @ A.T - b) ** 2).sum(axis=1), [(-5, 5)] * dim, **settings)
+    assert result.fun == pytest.approx(2 * exact.cost, rel=1e-6)
 
 
 def test_the_polish_solves_a_separable_multimodal_problem_gene_by_gene():
