@@ -154,7 +154,7 @@ def _tell(search: LocalSearch, costs: np.ndarray) -> None:
             descents.hear(search.descent, costs[: scalars.lead])
             record = search.costs[linear.lowest(search.costs, scalars.size)]
             over = descents.is_over(search.descent, record)
-            if over and search.descent.scalars[0].failures >= descents.MOST_FAILURES:
+            if over and descents.has_converged(search.descent, search.costs[scalars.slot]):
                 note_find(search.finds, search.positions[scalars.slot], search.costs[scalars.slot], int(UNBRED))
             if over and scalars.since - record <= 1e-12 * abs(record):
                 scalars.polished = record

@@ -97,6 +97,15 @@ def test_the_alternatives_are_the_distinct_optima_best_first(sign, seed):
     assert (sign * values).tolist() == sorted(himmelblau(points))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_no_descent_reports_a_point_on_a_slope_as_an_optimum(seed):
+    problem, steps = islands.problems.get("rastrigin", 4), 1e-3 * np.r_[np.eye(4), -np.eye(4)]
+    found = islands.minimize(problem, algorithm=[islands.Polish()], max_evals=5000, seed=seed).alternatives.to_pylist()
+    assert len(found) >= 4
+    for optimum in found:
+        assert min(problem(optimum["x"] + step) for step in steps) > optimum["value"] - 1e-4
+
+
 @pytest.mark.parametrize("budget", [3000, 100_000])
 def test_a_bowl_has_no_second_optimum(budget):
     assert len(islands.minimize(islands.problems.get("sphere", 6, shift=1), max_evals=budget, seed=1).alternatives) == 1

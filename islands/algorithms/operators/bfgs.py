@@ -45,7 +45,9 @@ STRIDE, COST = range(2)
 def blank(habitat: Habitat) -> Descent:
     reals = np.flatnonzero(~habitat.discrete & (habitat.dim <= MOST_VARIABLES))
     n, points = len(reals), np.array([habitat.high if row == HIGH else habitat.low for row in range(6)])
-    scalars = numbers(best=0.0, gain=0.0, probe=0.0, reach=0.0, stride=0.0, sides=2, told=0, tried=0, failures=0, age=0)
+    scalars = numbers(
+        first=0.0, best=0.0, gain=0.0, probe=0.0, reach=0.0, stride=0.0, sides=2, told=0, tried=0, failures=0, age=0
+    )
     line, answers = np.zeros((2, 1 + MOST_ROUNDS * len(STRIDES))), np.zeros(2 * n + len(STRIDES))
     return Descent(
         np.zeros((n, habitat.dim)), reals, points, np.zeros((3, n)), line, answers, np.zeros(n, np.int64), scalars
@@ -62,7 +64,7 @@ def begin(descent: Descent, point: np.ndarray, cost: float, probe: float) -> Non
         for j in range(len(point)):
             descent.directions[k, j] = points[HIGH, j] - points[LOW, j] if j == gene else 0.0
     scalars.best, scalars.gain, scalars.told, scalars.reach, scalars.failures = cost, 0.0, 0, 0.0, 0
-    scalars.probe, scalars.stride, scalars.sides, scalars.age = probe, 0.0, 2, 0
+    scalars.probe, scalars.stride, scalars.sides, scalars.age, scalars.first = probe, 0.0, 2, 0, cost
 
 
 @kernel(allocates=False)
@@ -70,6 +72,14 @@ def is_over(descent: Descent, record: float) -> bool:
     """Whether it has converged, or gains too little to catch up with the best known cost."""
     scalars = descent.scalars[0]
     return scalars.failures >= MOST_FAILURES or 0 < 30 * scalars.gain < scalars.best - record
+
+
+@kernel(allocates=False)
+def has_converged(descent: Descent, cost: float) -> bool:
+    """Whether it has come to rest at this cost: not in a worse basin, nor where even its shortest step climbs."""
+    scalars = descent.scalars[0]
+    tolerance = 1e-6 * (scalars.first - cost) + 1e-9 * abs(cost)
+    return scalars.failures >= MOST_FAILURES and max(descent.line[COST, 0], descent.line[COST, 1]) <= cost + tolerance
 
 
 @kernel(allocates=False)
@@ -211,13 +221,22 @@ def _vertex(strides: np.ndarray, costs: np.ndarray, best: int) -> float:
 
 
 @kernel(allocates=False)
+def _is_inside(points: np.ndarray, stride: float) -> bool:
+    for j in range(points.shape[1]):
+        if not points[LOW, j] <= points[HERE, j] + stride * points[WAY, j] <= points[HIGH, j]:
+            return False
+    return True
+
+
+@kernel(allocates=False)
 def _step(descent: Descent, best: int) -> None:
     """Move to the bottom of the line, and choose the next probes: on both sides after trouble."""
     scalars, points, g = descent.scalars[0], descent.points, descent.slopes[EARLIER]
     strides, costs = descent.line[STRIDE], descent.line[COST]
     gain, length = scalars.best - costs[best], math.sqrt(linear.dot(g, g, len(g)))
     scalars.failures = 0 if gain > 1e-14 * abs(scalars.best) else scalars.failures + 1
-    scalars.stride = _vertex(strides, costs, best) if 0 < best < scalars.tried - 1 else strides[best]
+    is_smooth = 0 < best < scalars.tried - 1 and _is_inside(points, strides[best + 1])  # A bound bends the line.
+    scalars.stride = _vertex(strides, costs, best) if is_smooth else strides[best]
     scalars.age, scalars.reach = scalars.age + 1, 0.0
     if gain > 0:
         scalars.best, scalars.gain = costs[best], max(gain, 0.5 * scalars.gain)
