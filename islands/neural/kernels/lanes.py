@@ -5,7 +5,7 @@ in one fixed order, so a network's loss has the same bits in every process.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from islands.algorithms.rows import aligned
 
 WIDTH = 64
+UNITS, STRIP = 4, 16  # So many sums of so many lanes fill half of AVX2's registers, or NEON's.
 
 Lanes = Any
 """For annotations: such values exist only inside kernels."""
@@ -126,6 +127,43 @@ def store(typing: Any, rows: Any, row: Any, value: Any) -> Any:
         builder.store(args[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
 
     return types.void(rows, row, value), generate
+
+
+@intrinsic
+def weighted_sums(typing: Any, rows: Any, first: Any, n: Any, weights: Any, at: Any, stride: Any, target: Any) -> Any:
+    """Fill UNITS rows from `target` with weighted sums of `n` rows from `first`.
+
+    Row i's weights start at `at + i * stride`, and the biases come after the last row's. The sums must stay in
+    registers, so without AVX-512 they are made a strip of lanes at a time. The bits are the same either way.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows, weights = (context.make_array(signature.args[a])(context, builder, args[a]).data for a in (0, 3))
+        _, first, n, _, at, stride, target = args
+        width = WIDTH if "+avx512f" in context.codegen().magic_tuple()[2] else STRIP
+        vector, index = ir.VectorType(ir.FloatType(), width), n.type
+
+        def strip(row: Any, lane: Any) -> Any:
+            start = builder.gep(rows, [builder.add(builder.mul(row, index(WIDTH)), lane)])
+            return builder.bitcast(start, vector.as_pointer())
+
+        def weights_of(row: Any) -> Iterator[Any]:
+            start = builder.gep(weights, [builder.add(at, builder.mul(row, stride))])
+            for unit in range(UNITS):
+                one = builder.insert_element(vector(None), builder.load(builder.gep(start, [index(unit)])), _INT(0))
+                yield _shuffle(builder, one, [0] * width)
+
+        with cgutils.for_range_slice(builder, index(0), index(WIDTH), index(width)) as (lane, _):
+            sums = [cgutils.alloca_once_value(builder, bias) for bias in weights_of(n)]
+            with cgutils.for_range(builder, n) as loop:
+                x = builder.load(strip(builder.add(first, loop.index), lane), align=4)
+                for held, factor in zip(sums, weights_of(loop.index), strict=True):
+                    term = builder.fmul(x, factor, flags=["contract"])
+                    builder.store(builder.fadd(builder.load(held), term, flags=["contract"]), held)
+            for unit, held in enumerate(sums):
+                builder.store(builder.load(held), strip(builder.add(target, index(unit)), lane), align=4)
+
+    return types.void(rows, types.intp, types.intp, weights, types.intp, types.intp, types.intp), generate
 
 
 @intrinsic

@@ -8,12 +8,7 @@ import numpy as np
 
 from islands.compiling.jit import kernel
 from islands.neural.kernels.curves import tanh
-from islands.neural.kernels.lanes import Lanes, load, spread, store, total, weight
-
-
-@kernel(allocates=False, inline=True)
-def _fire(values: np.ndarray, unit: int, drive: Lanes, is_hidden: bool) -> None:
-    store(values, unit, tanh(drive) if is_hidden else drive)
+from islands.neural.kernels.lanes import UNITS, load, spread, store, total, weight, weighted_sums
 
 
 @kernel(allocates=False)
@@ -21,26 +16,18 @@ def forward(sizes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
     """Several units at once share each load of an input, and fill the CPU's pipelines."""
     below = at = 0
     for layer in range(1, len(sizes)):
-        n, m, is_hidden = sizes[layer - 1], sizes[layer], layer < len(sizes) - 1
-        for j in range(0, m - 3, 4):
-            w = at + n * m + j
-            a, b, c, d = weight(weights, w), weight(weights, w + 1), weight(weights, w + 2), weight(weights, w + 3)
+        n, m = sizes[layer - 1], sizes[layer]
+        for j in range(0, m - UNITS + 1, UNITS):
+            weighted_sums(values, below, n, weights, at + j, m, below + n + j)
+        for j in range(m - m % UNITS, m):
+            drive = weight(weights, at + n * m + j)
             for i in range(n):
-                x, w = load(values, below + i), at + i * m + j
-                a += x * weight(weights, w)
-                b += x * weight(weights, w + 1)
-                c += x * weight(weights, w + 2)
-                d += x * weight(weights, w + 3)
-            _fire(values, below + n + j, a, is_hidden)
-            _fire(values, below + n + j + 1, b, is_hidden)
-            _fire(values, below + n + j + 2, c, is_hidden)
-            _fire(values, below + n + j + 3, d, is_hidden)
-        for j in range(m - m % 4, m):
-            a = weight(weights, at + n * m + j)
-            for i in range(n):
-                a += load(values, below + i) * weight(weights, at + i * m + j)
-            _fire(values, below + n + j, a, is_hidden)
+                drive += load(values, below + i) * weight(weights, at + i * m + j)
+            store(values, below + n + j, drive)
         below, at = below + n, at + (n + 1) * m
+        if layer < len(sizes) - 1:
+            for unit in range(below, below + m):
+                store(values, unit, tanh(load(values, unit)))
 
 
 @kernel(allocates=False)
@@ -53,10 +40,13 @@ def backward(sizes: np.ndarray, weights: np.ndarray, values: np.ndarray, errors:
         for j in range(m):
             slope[at + n * m + j] += total(load(errors, above + j))
         for i in range(n):
-            x, blame = load(values, below + i), spread(0.0)
+            x = load(values, below + i)
             for j in range(m):
-                error = load(errors, above + j)
-                slope[at + i * m + j] += total(x * error)
-                blame += error * weight(weights, at + i * m + j)
+                slope[at + i * m + j] += total(x * load(errors, above + j))
+        for i in range(n if layer > 1 else 0):  # The inputs need no errors.
+            blame = spread(0.0)
+            for j in range(m):
+                blame += load(errors, above + j) * weight(weights, at + i * m + j)
+            x = load(values, below + i)
             store(errors, below + i, blame * (1.0 - x * x))
         above = below
