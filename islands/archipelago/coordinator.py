@@ -22,7 +22,7 @@ from islands.archipelago.log import Log, entry_of
 from islands.archipelago.messages import Order, Orders, Report, merged
 from islands.archipelago.noise import Noise
 from islands.archipelago.plan import Plan, max_evals_of
-from islands.archipelago.statistics import BEST_COST, HALT, HALTS, MAX_EVALS, NFEV, TARGET
+from islands.archipelago.statistics import BEST_COST, HALT, HALTS, NFEV, TARGET
 from islands.archipelago.violations import nearness_in
 from islands.evaluation.ranking import INFEASIBLE, cost_of
 from islands.settings import Settings
@@ -141,12 +141,7 @@ class Coordinator:
 
     def has_heard(self, order: Order) -> bool:
         """Whether an order was reported on for good, so that `orders` would not give it again after a restart."""
-        return order.epoch < self.epoch or self._heard.get(order.epoch, {}).get(order.island) in self._going_on
-
-    @property
-    def _going_on(self) -> tuple[int, ...]:
-        """The halts after which an island opens later epochs: none, or a wait for its next grant."""
-        return (0, MAX_EVALS) if self.plan.priors else (0,)
+        return order.epoch < self.epoch or self._heard.get(order.epoch, {}).get(order.island) in self.plan.passing_halts
 
     @property
     def is_cut_off(self) -> bool:
@@ -214,8 +209,8 @@ class Coordinator:
         self.log = Log(**stored["log"])
         self.noise, self.tested = Noise(**stored.get("noise", {})), stored.get("tested", 0)
         self.noise.found |= bool(self.settings.noisy)
-        for report in map(Report.restore, stored["reports"]):  # A halted island is asked again: its limit may be new.
-            if len(working := report.islands[np.isin(report.summaries[:, HALT], self._going_on)]):
+        for report in map(Report.restore, stored["reports"]):  # A stopped island is asked again: its limit may be new.
+            if len(working := report.islands[np.isin(report.summaries[:, HALT], self.plan.passing_halts)]):
                 self.receive([report.only(np.isin(self.everyone, working))])
 
     def _share_budget(self, spent: np.ndarray, stored: Any) -> None:

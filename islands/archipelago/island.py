@@ -16,7 +16,6 @@ from islands.archipelago.statistics import (
     EPOCH,
     HALT,
     HELD,
-    MAX_EVALS,
     NFEV,
     NIT,
     RULE,
@@ -69,8 +68,7 @@ class Island:
         if order.epoch < 0:
             return self._test(order, objective, deadline)
         halt, population = self._halt(order), self.population
-        is_waiting = halt == MAX_EVALS and self.plan.priors  # For its next grant.
-        if order.epoch > count(EPOCH) and (not halt or is_waiting):
+        if order.epoch > count(EPOCH) and halt in self.plan.passing_halts:
             self._open(order)
         while True:
             if (batch := self.batch) is None:

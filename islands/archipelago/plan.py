@@ -11,6 +11,7 @@ from islands.algorithms.linear_constraints import LinearConstraints
 from islands.algorithms.recipe import Habitat, Recipe
 from islands.algorithms.stream import derive
 from islands.archipelago.migration import Migration
+from islands.archipelago.statistics import MAX_EVALS
 from islands.evaluation.goals import Goals
 from islands.settings import Settings
 from islands.space.space import Space
@@ -49,6 +50,11 @@ class Plan:
     parallel: int | None
     """In a pooled run, the evaluations that are planned to be out at once."""
     linear: LinearConstraints | None = None
+
+    @property
+    def passing_halts(self) -> tuple[int, ...]:
+        """The halts after which an island opens later epochs: none, or a wait for its next grant."""
+        return (0, MAX_EVALS) if self.priors else (0,)
 
     @functools.cached_property
     def n_islands(self) -> int:

@@ -48,11 +48,14 @@ def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
 
 
+def _repeat(builder: Any, scalar: Any, width: int) -> Any:
+    return _shuffle(builder, builder.insert_element(_FLOATS(None), scalar, _INT(0)), [0] * width)
+
+
 def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _LANES:
         return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    return _shuffle(builder, builder.insert_element(_FLOATS(None), scalar, _INT(0)), [0] * WIDTH)
+    return _repeat(builder, context.cast(builder, value, kind, types.float32), WIDTH)
 
 
 def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -150,8 +153,7 @@ def weighted_sums(typing: Any, rows: Any, first: Any, n: Any, weights: Any, at: 
         def weights_of(row: Any) -> Iterator[Any]:
             start = builder.gep(weights, [builder.add(at, builder.mul(row, stride))])
             for unit in range(UNITS):
-                one = builder.insert_element(vector(None), builder.load(builder.gep(start, [index(unit)])), _INT(0))
-                yield _shuffle(builder, one, [0] * width)
+                yield _repeat(builder, builder.load(builder.gep(start, [index(unit)])), width)
 
         with cgutils.for_range_slice(builder, index(0), index(WIDTH), index(width)) as (lane, _):
             sums = [cgutils.alloca_once_value(builder, bias) for bias in weights_of(n)]
